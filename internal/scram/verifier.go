@@ -36,13 +36,25 @@ type Verifier struct {
 func New(password string) (Verifier, error) {
 	salt := make([]byte, saltSize)
 	_, _ = rand.Read(salt) // it never fails
-	return derive(password, salt)
+	return derive(password, salt, iterations)
 }
 
-func derive(password string, salt []byte) (Verifier, error) {
+func derive(password string, salt []byte, iterations int) (Verifier, error) {
 	salted, err := pbkdf2.Key(sha256.New, prepare(password), salt, iterations, sha256.Size)
 	stored := sha256.Sum256(sign(salted, "Client Key"))
 	return Verifier{iterations, salt, stored[:], sign(salted, "Server Key")}, err
+}
+
+// maxIterations bounds the work that a verifier which a client made can ask of Matches.
+const maxIterations = 1 << 20
+
+// Matches checks a password that came as it is, as from a web page.
+func (v Verifier) Matches(password string) bool {
+	if v.iterations > maxIterations {
+		return false
+	}
+	derived, err := derive(password, v.salt, v.iterations)
+	return err == nil && hmac.Equal(derived.storedKey, v.storedKey)
 }
 
 // Decoy stands in for a user who cannot log in. No password matches it, and its salt is the same each time.

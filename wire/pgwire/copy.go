@@ -11,7 +11,7 @@ import (
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/vector"
-	"github.com/deltasql/deltasql/wire/pgwire/internal/codec"
+	"github.com/deltasql/deltasql/wire/internal/codec"
 )
 
 func copyFormats(options *ast.CopyOptions, columns int) (overall byte, each []uint16) {
@@ -27,7 +27,7 @@ func copyFormats(options *ast.CopyOptions, columns int) (overall byte, each []ui
 
 // copyOut sends all the rows of COPY TO STDOUT.
 func (c *conn) copyOut(result *engine.Result) error {
-	if err := checkWidth(result.Fields); err != nil {
+	if err := codec.CheckWidth(result.Fields); err != nil {
 		return err
 	}
 	encoder, err := codec.NewCopyEncoder(result.Fields, result.CopyOut, c.session.Zone())
@@ -64,7 +64,7 @@ func (c *conn) copyOut(result *engine.Result) error {
 
 // copyIn is the engine's source of rows for COPY FROM STDIN.
 func (c *conn) copyIn(fields []types.Field, options *ast.CopyOptions) (engine.Feed, error) {
-	if err := checkWidth(fields); err != nil {
+	if err := codec.CheckWidth(fields); err != nil {
 		return nil, err
 	}
 	input := &copyInput{in: c.in}

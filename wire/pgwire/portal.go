@@ -10,7 +10,7 @@ import (
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/vector"
-	"github.com/deltasql/deltasql/wire/pgwire/internal/codec"
+	"github.com/deltasql/deltasql/wire/internal/codec"
 )
 
 // portal is a statement with its parameters. It lasts no longer than its transaction.

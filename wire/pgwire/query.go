@@ -16,7 +16,7 @@ import (
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/types/postgres"
 	"github.com/deltasql/deltasql/vector"
-	"github.com/deltasql/deltasql/wire/pgwire/internal/codec"
+	"github.com/deltasql/deltasql/wire/internal/codec"
 )
 
 // query serves a Query message.
@@ -53,14 +53,6 @@ func uniformFormats(columns int, binary bool) []codec.Format {
 	return make([]codec.Format, columns)
 }
 
-func checkWidth(fields []types.Field) error {
-	if len(fields) > math.MaxInt16 {
-		return sqlerr.New("54011", "TOO_MANY_COLUMNS", "The result has %d columns, and the protocol carries at most %d.",
-			len(fields), math.MaxInt16)
-	}
-	return nil
-}
-
 func checkEncoding(text string) error {
 	if !utf8.ValidString(text) {
 		return sqlerr.New("22021", "INVALID_UTF8_STRING", "The statement's text is not UTF-8.")
@@ -74,7 +66,7 @@ func (c *conn) sendDescription(fields []types.Field, formats []codec.Format) err
 		c.out.send(&pgproto3.NoData{})
 		return nil
 	}
-	if err := checkWidth(fields); err != nil {
+	if err := codec.CheckWidth(fields); err != nil {
 		return err
 	}
 	columns := make([]pgproto3.FieldDescription, len(fields))

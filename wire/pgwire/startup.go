@@ -13,6 +13,7 @@ import (
 
 	"github.com/deltasql/deltasql/engine"
 	"github.com/deltasql/deltasql/sqlerr"
+	"github.com/deltasql/deltasql/wire/internal/codec"
 )
 
 // The codes that a first packet has in place of a protocol version.
@@ -41,7 +42,7 @@ func (c *conn) startUp() error {
 		return err
 	}
 	opts.Notice, opts.CopySource, opts.Client = c.sendNotice, c.copyIn, c.client()
-	opts.CopyCodec = fileCodec{c}
+	opts.CopyCodec = codec.Files{Zone: func() *time.Location { return c.session.Zone() }, MaxRowSize: c.server.cfg.MaxMessageSize}
 	c.out.send(&pgproto3.AuthenticationOk{})
 	if c.session, err = c.server.engine.Connect(c.ctx, opts); err != nil {
 		return sqlerr.From(err)

@@ -10,7 +10,7 @@ import (
 	"github.com/deltasql/deltasql/engine"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/types"
-	"github.com/deltasql/deltasql/wire/pgwire/internal/codec"
+	"github.com/deltasql/deltasql/wire/internal/codec"
 )
 
 // statement is what a Parse message makes.

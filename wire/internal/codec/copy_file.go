@@ -1,31 +1,37 @@
-package pgwire
+package codec
 
 import (
 	"context"
 	"io"
+	"time"
 
 	"github.com/deltasql/deltasql/engine"
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/vector"
-	"github.com/deltasql/deltasql/wire/pgwire/internal/codec"
 )
 
-// fileCodec lends the engine COPY's formats, so that a file on the server has the bytes that a client would see.
-type fileCodec struct{ *conn }
+// Files lends the engine COPY's formats, so that a file on the server has the bytes that a client would see.
+type Files struct {
+	// Zone returns the connection's time zone.
+	Zone       func() *time.Location
+	MaxRowSize int
+}
 
-func (c fileCodec) Decoder(in io.Reader) engine.CopySource {
+// Decoder reads the rows of a file.
+func (f Files) Decoder(in io.Reader) engine.CopySource {
 	return func(fields []types.Field, options *ast.CopyOptions) (engine.Feed, error) {
-		decoder, err := codec.NewCopyDecoder(in, fields, options, c.session.Zone(), c.server.cfg.MaxMessageSize)
+		decoder, err := NewCopyDecoder(in, fields, options, f.Zone(), f.MaxRowSize)
 		return func(context.Context) (*vector.Batch, error) { return decoder.Next() }, err
 	}
 }
 
-func (c fileCodec) Encoder(out io.Writer, fields []types.Field, options *ast.CopyOptions) (engine.RowWriter, error) {
-	if err := checkWidth(fields); err != nil {
+// Encoder writes rows to a file.
+func (f Files) Encoder(out io.Writer, fields []types.Field, options *ast.CopyOptions) (engine.RowWriter, error) {
+	if err := CheckWidth(fields); err != nil {
 		return nil, err
 	}
-	encoder, err := codec.NewCopyEncoder(fields, options, c.session.Zone())
+	encoder, err := NewCopyEncoder(fields, options, f.Zone())
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +41,7 @@ func (c fileCodec) Encoder(out io.Writer, fields []types.Field, options *ast.Cop
 
 type copyWriter struct {
 	out     io.Writer
-	encoder *codec.CopyEncoder
+	encoder *CopyEncoder
 	pending []byte
 }
 

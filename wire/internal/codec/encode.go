@@ -53,6 +53,15 @@ func (e *RowEncoder) Append(dst []byte, batch *vector.Batch, from, to, enough in
 	return dst, row, nil
 }
 
+// CheckWidth refuses more columns than a message can describe.
+func CheckWidth(fields []types.Field) error {
+	if len(fields) > math.MaxInt16 {
+		return sqlerr.New("54011", "TOO_MANY_COLUMNS", "The result has %d columns, and the protocol carries at most %d.",
+			len(fields), math.MaxInt16)
+	}
+	return nil
+}
+
 func rowTooLarge(size int) error {
 	return sqlerr.New(sqlerr.LimitExceeded, "ROW_TOO_LARGE", "A row of %d bytes is more than the protocol can carry.", size)
 }
