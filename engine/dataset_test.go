@@ -48,6 +48,24 @@ func TestPipelineAndItsEventsSurviveARestart(t *testing.T) {
 	c.want(loads, "1 2 SELECT 2")
 }
 
+func TestEventsShowWhileTheirFlowRuns(t *testing.T) {
+	c := connect(t, open(t, t.TempDir()))
+	c.want(`CREATE PIPELINE p TARGET default AS $$
+		CREATE MATERIALIZED VIEW quick AS SELECT 1 AS id;
+		CREATE MATERIALIZED VIEW endless AS SELECT max(hash(r.id)) AS n FROM quick, range(1000000000000000) r $$;
+		REFRESH PIPELINE p ASYNC`, "REFRESH PIPELINE")
+	const statuses = "SELECT details:flow_progress.status FROM event_log('p') WHERE event_type = 'flow_progress' ORDER BY sequence"
+	const want = "RUNNING COMPLETED RUNNING SELECT 3"
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
+		if got, _ := c.try(statuses); got == want {
+			break
+		}
+	}
+	c.want(statuses, want)
+	c.want("SELECT count(*) = max(sequence) + 1 FROM event_log('p')", "true SELECT 1")
+	c.want("SELECT state FROM (SHOW PIPELINES)", "RUNNING SELECT 1")
+}
+
 func TestDatasetCannotBeWrittenByItsPath(t *testing.T) {
 	c := connect(t, open(t, t.TempDir()))
 	c.want("CREATE MATERIALIZED VIEW v AS SELECT 1 AS id", "CREATE MATERIALIZED VIEW")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/deltasql/deltasql/catalog"
@@ -51,14 +52,33 @@ type details = map[string]any
 
 // eventLog gathers the events of one update.
 type eventLog struct {
-	// entry is the pipeline or the dataset. It is nil until a new dataset exists.
-	entry        *catalog.Entry
 	updateID     string
-	pending      []event
 	count        int
 	latest       int64
 	validateOnly bool
 	outcome      string
+
+	// mu guards the changes to entry and pending, which readers of the log see while the update runs.
+	mu sync.Mutex
+	// entry is the pipeline or the dataset. It is nil until a new dataset exists.
+	entry   *catalog.Entry
+	pending []event
+}
+
+func (l *eventLog) belongTo(e *catalog.Entry) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.entry = e
+}
+
+// unsaved returns the events that have yet to be stored, if this is the log of the entry with that id.
+func (l *eventLog) unsaved(id string) []event {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.entry == nil || l.entry.ID != id {
+		return nil
+	}
+	return slices.Clone(l.pending)
 }
 
 // add fills in what all events have. Their times differ, so that ordering by time is enough.
@@ -74,6 +94,8 @@ func (l *eventLog) add(e event, about details, err error) {
 		e.Level, e.Error = "ERROR", &eventError{cause.Class, string(cause.State), fmt.Sprintf("%.*s", maxEventMessage, cause.Message)}
 		e.Message = strings.TrimSpace(fmt.Sprintf("%s %.*s", e.Message, maxEventMessage, cause.Error()))
 	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.pending = append(l.pending, e)
 }
 
@@ -82,11 +104,14 @@ func (l *eventLog) flush(ctx context.Context, c *catalog.Catalog) error {
 		return nil
 	}
 	record, err := json.Marshal(eventRecord{Version: eventsVersion, UpdateID: l.updateID, Events: l.pending, Outcome: l.outcome})
-	if l.pending = nil; err != nil {
-		return err
+	if err == nil {
+		c.AppendEvents(ctx, l.entry, record)
 	}
-	c.AppendEvents(ctx, l.entry, record)
-	return nil
+	// Only now, so that a reader finds each event in one place or the other.
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.pending = nil
+	return err
 }
 
 func (l *eventLog) start(r Request, validateOnly bool) {
@@ -124,6 +149,12 @@ func (l *eventLog) problem(p problem) {
 		e.Dataset, e.Flow = p.name.Dotted(), p.name.Dotted()
 	}
 	l.add(e, details{"file": p.file, "line": p.line}, p.cause)
+}
+
+// defined tells what a flow reads. A view counts as a flow of its own name.
+func (l *eventLog) defined(output catalog.Name, flow string, once bool, inputs []string) {
+	l.add(event{Type: "flow_definition", Message: "Flow '" + flow + "' is defined.", Dataset: output.Dotted(), Flow: flow},
+		details{"output_dataset": output.Dotted(), "input_datasets": append([]string{}, inputs...), "once": once}, nil)
 }
 
 // flowEvents adds the events of one flow.
@@ -181,10 +212,6 @@ func (f flowEvents) figures(status string, c Counts) details {
 		quality["expectations"] = expectations
 	}
 	return details{"status": status, "metrics": metrics, "data_quality": quality}
-}
-
-func (f flowEvents) defined(flow *Flow, inputs []string) {
-	f.add("flow_definition", "", "is defined.", details{"output_dataset": f.dataset.Name.Dotted(), "input_datasets": append([]string{}, inputs...), "once": flow.Once}, nil)
 }
 
 func (f flowEvents) skipped(input catalog.Name) {

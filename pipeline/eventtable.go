@@ -40,13 +40,9 @@ var eventFields = slices.Concat(
 // EventTable is the event log of a pipeline or a dataset. If only is not nil, it leaves out other datasets' events.
 func (s *Service) EventTable(e *catalog.Entry, only catalog.Name) plan.Table {
 	return exec.LazyTable("event_log", eventFields, exec.Guess{Rows: 1000}, func(ctx context.Context, demand exec.Demand) (*vector.Batch, error) {
-		var records []*eventRecord
-		err := s.eachRecord(ctx, e, func(r *eventRecord) bool {
-			records = append(records, r)
-			return true
-		})
+		records, err := s.records(ctx, e)
 		var rows [][]any
-		for _, r := range slices.Backward(records) {
+		for _, r := range records {
 			for _, one := range r.Events {
 				if only == nil || one.Dataset == "" || strings.EqualFold(one.Dataset, only.Dotted()) {
 					rows = append(rows, one.row(e, r.UpdateID))
@@ -79,6 +75,28 @@ func orNull(text string) any {
 		return nil
 	}
 	return text
+}
+
+// records returns the stored records, oldest first, and then what this server's running updates have yet to store.
+func (s *Service) records(ctx context.Context, e *catalog.Entry) (records []*eventRecord, err error) {
+	// Memory is read first, so events that are stored meanwhile are met twice rather than never.
+	var unsaved []*eventRecord
+	s.mu.Lock()
+	for _, l := range s.logs {
+		unsaved = append(unsaved, &eventRecord{UpdateID: l.updateID, Events: l.unsaved(e.ID)})
+	}
+	s.mu.Unlock()
+	err = s.eachRecord(ctx, e, func(r *eventRecord) bool {
+		records = append(records, r)
+		for _, u := range unsaved {
+			if u.UpdateID == r.UpdateID {
+				u.Events = slices.DeleteFunc(u.Events, func(one event) bool { return one.Number <= r.Events[len(r.Events)-1].Number })
+			}
+		}
+		return true
+	})
+	slices.Reverse(records)
+	return append(records, unsaved...), err
 }
 
 // eachRecord goes from the newest to the oldest, for as long as visit returns true.

@@ -108,6 +108,9 @@ func (r *refresh) commitStep(ctx context.Context, f *Flow) (*Step, error) {
 		if err == nil {
 			r.entry, r.declares, r.full = s.Entry, false, false
 			r.changed = r.changed || s.changed()
+			if r.pipeline == nil {
+				r.log.belongTo(r.entry)
+			}
 			return s, nil
 		}
 		_ = pending.Wait() // Windows cannot delete a file that is open
@@ -139,10 +142,10 @@ func (r *refresh) stageStep(ctx context.Context, f *Flow) (s *Step, err error) {
 		return nil, err
 	}
 	s = &Step{Statement: statement, Dataset: r.dataset, Flow: f, horizon: r.horizon, Dry: r.dry, declares: r.declares, startsOver: r.startsOver}
-	if r.names.PipelineID == "" || r.log.entry == nil {
+	if r.pipeline == nil {
 		s.Credit("", r.log.updateID)
 	} else {
-		s.Credit(r.log.entry.Name.Last(), r.log.updateID)
+		s.Credit(r.pipeline.Name.Last(), r.log.updateID)
 	}
 	if err := r.open(ctx, s); err != nil {
 		return nil, err

@@ -37,8 +37,9 @@ func (s *Service) updatePipeline(ctx context.Context, e *catalog.Entry, r Reques
 	if err != nil {
 		return err
 	}
-	defer u.session.Close()
-	u.pipeline, u.log.entry, u.names.PipelineID = e, e, e.ID
+	defer u.close()
+	u.pipeline, u.names.PipelineID = e, e.ID
+	u.log.belongTo(e)
 	u.log.start(r, validateOnly)
 	g, err := u.analyse(ctx, r.Full)
 	if err == nil {
@@ -70,15 +71,6 @@ func (u *update) analyse(ctx context.Context, full bool) (*graph, error) {
 	}
 	if g.problems != nil {
 		return nil, g.problems.err(u.pipeline.Name)
-	}
-	for _, n := range g.datasets() {
-		var inputs []string
-		for _, input := range n.inputs {
-			inputs = append(inputs, input.name.Dotted())
-		}
-		for _, f := range n.dataset.Flows {
-			u.log.flow(n.dataset, f).defined(f, inputs)
-		}
 	}
 	return g, nil
 }

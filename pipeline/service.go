@@ -31,6 +31,8 @@ type Service struct {
 	busy map[string]chan struct{}
 	// queued has the background refreshes that have yet to start.
 	queued map[string]bool
+	// logs are those of the updates that are running.
+	logs []*eventLog
 }
 
 // NewService returns a service, which must be closed.

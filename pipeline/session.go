@@ -35,6 +35,8 @@ type Names struct {
 	// Meet, if not nil, is told of each name before it is looked up: in full, and first alone if it could be a
 	// temporary view's. An error stops the planning.
 	Meet func(name catalog.Name) error
+	// OnInput, if not nil, is told of each table, view, path and topic that the statement's own text reads.
+	OnInput func(name string)
 }
 
 // Statement is what one statement of a Session works with.

@@ -63,6 +63,7 @@ func (s *Step) prepare(ctx context.Context, full bool) error {
 // Shape makes the table fit its declaration and the columns that the flow gives, which may be nil if it does not
 // know them. Every step calls it before it writes rows or progress. A view whose columns change becomes Fresh.
 func (s *Step) Shape(ctx context.Context, columns []types.Field) error {
+	s.planned = true
 	columns, err := s.labelled(columns)
 	if err != nil {
 		return err

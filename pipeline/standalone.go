@@ -72,14 +72,11 @@ func (s *Service) refreshAlone(ctx context.Context, job *refresh, owner Owner, r
 	if err != nil {
 		return err
 	}
-	defer u.session.Close()
+	defer u.close()
 	job.update = u
 	u.log.start(r, false)
-	if !job.declares {
-		u.log.entry = job.entry
-	}
+	u.log.belongTo(job.entry)
 	err = job.run(ctx)
-	u.log.entry = job.entry
 	u.finish(ctx, err)
 	return err
 }

@@ -42,8 +42,8 @@ type Step struct {
 	// redeclared says that the table was defined by another statement than the dataset's, and defined that Shape has mended that.
 	redeclared, defined bool
 	staged              bool
-	// shaped says that the table has the flow's columns.
-	shaped bool
+	// planned says that the flow's query has been, and shaped that the table has its columns.
+	planned, shaped bool
 	// inDeclaration says that the step failed at a position in the dataset's statement, not in the flow's.
 	inDeclaration bool
 	// declares says that the definition may be new.

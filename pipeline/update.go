@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -20,13 +21,27 @@ type update struct {
 	notice   func(string)
 }
 
+// newUpdate returns an update, which must be closed.
 func (s *Service) newUpdate(owner Owner, r Request) (u *update, err error) {
 	u = &update{service: s, notice: r.Notice, log: &eventLog{updateID: uuid.NewString()}}
 	if u.notice == nil {
 		u.notice = func(string) {}
 	}
-	u.session, err = s.cfg.Connect(owner, func(message string) { u.notice(message) })
-	return u, err
+	if u.session, err = s.cfg.Connect(owner, func(message string) { u.notice(message) }); err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.logs = append(s.logs, u.log)
+	return u, nil
+}
+
+func (u *update) close() {
+	u.session.Close()
+	s := u.service
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.logs = slices.DeleteFunc(s.logs, func(l *eventLog) bool { return l == u.log })
 }
 
 func (u *update) finish(ctx context.Context, err error) {

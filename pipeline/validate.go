@@ -22,15 +22,17 @@ type validation struct {
 	// path has the nodes that are being checked, each of which reads the next.
 	path    []*node
 	awaited *node
+	// reads names what the latest planning has read, in the pipeline or outside it.
+	reads []string
 }
 
 // validate fills the graph's order, or its problems.
 func (u *update) validate(ctx context.Context, g *graph, full bool) {
 	v := &validation{update: u, graph: g, full: full}
 	notice := u.notice
-	u.names.Meet, u.notice = v.meet, func(string) {} // the run says it all again
+	u.names.Meet, u.names.OnInput, u.notice = v.meet, v.noteRead, func(string) {} // the run says it all again
 	defer func() {
-		u.names.Meet, u.notice = nil, notice
+		u.names.Meet, u.names.OnInput, u.notice = nil, nil, notice
 		u.session.Rollback()
 	}()
 	before := len(g.problems)
@@ -63,11 +65,20 @@ func (v *validation) meet(name catalog.Name) error {
 	return errAwaited
 }
 
+func (v *validation) noteRead(name string) {
+	if !slices.Contains(v.reads, name) {
+		v.reads = append(v.reads, name)
+	}
+}
+
 func (v *validation) check(ctx context.Context, n *node) {
 	n.state, v.path = checking, append(v.path, n)
 	described := false
 	if n.view != nil {
 		described = v.attempt(ctx, n, func() (Text, error) { return n.text, v.defineView(ctx, n) })
+		if described {
+			v.log.defined(n.name, n.name.Dotted(), false, v.reads)
+		}
 	} else {
 		described = v.checkDataset(ctx, n)
 	}
@@ -90,6 +101,9 @@ func (v *validation) checkDataset(ctx context.Context, n *node) bool {
 			s, err = r.stageStep(ctx, f)
 			return d.textAtFault(f, s), err
 		})
+		if f != nil && s != nil && s.planned {
+			v.log.defined(d.Name, d.flowName(f.Name), f.Once, v.reads)
+		}
 		if passed || s != nil && s.shaped {
 			r.full = false
 		} else {
@@ -106,7 +120,7 @@ func (v *validation) checkDataset(ctx context.Context, n *node) bool {
 // attempt plans until all the inputs that it meets have been checked, and reports whether that went well.
 func (v *validation) attempt(ctx context.Context, n *node, plan func() (Text, error)) bool {
 	for {
-		v.awaited = nil
+		v.awaited, v.reads = nil, nil
 		text, err := plan()
 		switch input := v.awaited; {
 		case input == nil && err == nil:

@@ -193,14 +193,17 @@ func (e *Env) showPipelines(s *ast.ShowPipelines) (*Command, error) {
 			if !matches(entry.Name.Last()) {
 				continue
 			}
+			// In this order, IDLE never comes with the outcome of the run before the last.
+			running, err := e.Pipelines.Running(ctx, entry.Name)
+			if err != nil {
+				return nil, err
+			}
 			outcome, at, err := e.Pipelines.LastUpdate(ctx, entry)
 			if err != nil {
 				return nil, err
 			}
 			state, ended := "IDLE", any(at)
-			if running, err := e.Pipelines.Running(ctx, entry.Name); err != nil {
-				return nil, err
-			} else if running {
+			if running {
 				state = "RUNNING"
 			}
 			if outcome == "" {

@@ -20,6 +20,7 @@ func (e *Env) readFiles(ctx context.Context, args []planner.Argument, within *pl
 	if err := e.Inside(ctx, within, func(s *resolve.Scope) error { return s.RequireFiles(ctx, source.Location) }); err != nil {
 		return nil, err
 	}
+	e.NoteInput(source.Location, within)
 	return e.ReadFiles(ctx, source)
 }
 

@@ -16,7 +16,8 @@ import (
 
 // ForRefresh gives the statement over to a refresh, which may write its owner's datasets.
 func (e *Env) ForRefresh(names pipeline.Names) *pipeline.Statement {
-	e.Refreshes, e.PipelineID, e.Meet, e.WriteNeeds = true, names.PipelineID, names.Meet, access.Own|access.Modify
+	e.Refreshes, e.WriteNeeds = true, access.Own|access.Modify
+	e.PipelineID, e.Meet, e.OnInput = names.PipelineID, names.Meet, names.OnInput
 	return &pipeline.Statement{Host: refreshHost{e}, Txn: e.Txn, Runtime: e.Runtime, Logs: e.Logs, Planner: e.options(), Streams: e.Streams(), Notice: e.Notice}
 }
 

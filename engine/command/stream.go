@@ -37,6 +37,7 @@ func (h streamHost) StreamFiles(ctx context.Context, path string, within *planne
 	if err != nil {
 		return nil, err
 	}
+	h.NoteInput(location, within)
 	return streamFiles{h.Scope, path, location}, h.Inside(ctx, within, func(s *resolve.Scope) error { return s.RequireFiles(ctx, location) })
 }
 

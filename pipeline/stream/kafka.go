@@ -35,6 +35,7 @@ func (env *Env) kafkaSource(ctx context.Context, args []planner.Argument, within
 	if err != nil {
 		return nil, err
 	}
+	env.Host.NoteInput(source.Name(), within)
 	return source, watchKafka(ctx, source)
 }
 

@@ -43,6 +43,8 @@ type Horizon map[string]any
 type Host interface {
 	StreamFiles(ctx context.Context, path string, within *planner.View) (Files, error)
 	RequireKafka(ctx context.Context, within *planner.View) error
+	// NoteInput is told of the topics that are read.
+	NoteInput(name string, within *planner.View)
 }
 
 // Batch is the next rows of a streaming query.

@@ -38,6 +38,27 @@ func (s *Scope) meet(ctx context.Context, ref *planner.Ref, place Place) error {
 	return s.Meet(s.Canonical(ctx, full))
 }
 
+// NoteInput tells a pipeline's validation of a path or a topic. What views read is theirs to tell, or their owners' secret.
+func (s *Scope) NoteInput(name string, within *planner.View) {
+	if s.OnInput != nil && within == nil {
+		s.OnInput(name)
+	}
+}
+
+// noteInputObject also tells of the pipeline's own datasets behind a view or a function from outside it.
+func (s *Scope) noteInputObject(o *Object, within *planner.View) {
+	inPipeline := func(o *Object) bool {
+		return o != nil && o.Entry != nil && (o.Temp != nil || o.Entry.PipelineID == s.PipelineID)
+	}
+	switch {
+	case s.OnInput == nil:
+	case o.Entry == nil:
+		s.NoteInput(o.Location, within)
+	case within == nil, inPipeline(o) && !inPipeline(s.views[within]):
+		s.OnInput(o.Name.Dotted())
+	}
+}
+
 // Canonical spells a table's full name without the other names that its catalog and schema go by.
 func (s *Scope) Canonical(ctx context.Context, full catalog.Name) catalog.Name {
 	if e, _ := s.findCatalog(ctx, full[0]); e != nil {

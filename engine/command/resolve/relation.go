@@ -28,6 +28,9 @@ import (
 // Relation is part of planner.Catalog.
 func (s *Scope) Relation(ctx context.Context, ref planner.Ref) (*planner.Relation, error) {
 	if relation, err := s.systemRelation(ref); relation != nil || err != nil {
+		if relation != nil {
+			s.NoteInput(catalog.Name(relation.Name).Dotted(), ref.Within)
+		}
 		return relation, cmp.Or(err, ref.RefuseOptions())
 	}
 	o, err := s.follow(ctx, &ref)
@@ -122,6 +125,7 @@ func (s *Scope) follow(ctx context.Context, ref *planner.Ref) (*Object, error) {
 		}
 	}
 	s.noteRead(o, ref.Within)
+	s.noteInputObject(o, ref.Within)
 	if err = s.require(ctx, rights, o, access.Select); err == nil && ref.Version == nil && ref.Timestamp == nil {
 		s.watch(ctx, o)
 	}

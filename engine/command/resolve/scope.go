@@ -60,9 +60,10 @@ type Scope struct {
 	System     System
 	// Refreshes and Maintains say that the statement may write a dataset: it is a refresh, or only moves rows.
 	Refreshes, Maintains bool
-	// PipelineID and Meet are those of pipeline.Names.
+	// PipelineID, Meet and OnInput are those of pipeline.Names.
 	PipelineID string
 	Meet       func(name catalog.Name) error
+	OnInput    func(name string)
 	// Statement, unless nil, names tables whose logs are yet to be read.
 	Statement ast.Node
 
