@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log/slog"
 	"strconv"
 	"strings"
 	"time"
@@ -35,7 +34,7 @@ func newCatalogCommand(opts *options) *cobra.Command {
 		Use: "backup FILE", Short: "Write the catalog, with its users and passwords, to a file on this machine or a URL", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return backUpCatalog(cmd, opts, args[0]) },
 	}
-	backup.Flags().StringVar(&opts.dsn, "dsn", "", "`URL` of a running server, or its libpq keywords")
+	opts.registerDSN(backup.Flags())
 	cmd.AddCommand(backup, newCopyCommand(opts), &cobra.Command{
 		Use: "restore FILE", Short: "Replace the catalog with a backup, and bring it up to date with the tables", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -105,12 +104,12 @@ func backUpCatalog(cmd *cobra.Command, opts *options, file string) error {
 }
 
 // recoveryConfig is for the commands that need the catalog to themselves.
-func (o *options) recoveryConfig(cmd *cobra.Command) (engine.Config, error) {
-	stores, err := cloud.LoadConfig(o.storageFile)
+func (o *options) recoveryConfig() (engine.Config, error) {
+	stores, err := o.stores()
 	if err != nil {
 		return engine.Config{}, err
 	}
-	cfg := engine.Config{DataDir: o.dataDir, Warehouse: o.warehouse, Remote: cloud.New(stores), Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
+	cfg := engine.Config{DataDir: o.dataDir, Warehouse: o.warehouse, Remote: cloud.New(stores), Logger: o.logger}
 	return o.shareCatalog(cfg, postgres.OpenAlone), nil
 }
 
@@ -123,7 +122,7 @@ func withAdviceToStop(err error) error {
 }
 
 func recoverCatalog(cmd *cobra.Command, opts *options, backup *catalog.Backup) error {
-	cfg, err := opts.recoveryConfig(cmd)
+	cfg, err := opts.recoveryConfig()
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/deltasql/deltasql/sqlerr"
 )
@@ -26,44 +27,59 @@ func main() {
 	os.Exit(run(untilSignal(context.Background()), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
-func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	var opts options
-	root := newServeCommand(&opts)
-	root.AddCommand(newSQLCommand(&opts), newPipelineCommand(&opts), newCatalogCommand(&opts))
+func newRootCommand(opts *options) *cobra.Command {
+	root := newServeCommand(opts)
 	opts.register(root)
+	root.AddCommand(newSQLCommand(opts), newPipelineCommand(opts), newCatalogCommand(opts))
 	root.Version = version
 	root.SetVersionTemplate("deltasqld {{.Version}}\n")
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.CompletionOptions.HiddenDefaultCmd = true
+	return root
+}
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	var opts options
+	root := newRootCommand(&opts)
 	root.SetArgs(append([]string{}, args...))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 
 	// What goes wrong before a command starts is a mistake in its arguments.
-	started := false
+	code := exitUsage
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		err := opts.complete(cmd)
-		started = err == nil
-		return err
+		if err := opts.settle(cmd); err != nil {
+			return err
+		}
+		code, opts.logger = exitFailure, opts.newLogger(stderr)
+		captureLibraries(opts.logger, stderr)
+		return nil
 	}
 	cmd, err := root.ExecuteContextC(ctx)
-	if err == nil {
-		return 0
-	}
-	if !started {
-		_, _ = fmt.Fprintf(stderr, "deltasqld: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
-		return exitUsage
-	}
-	var refused *statementError
-	var fault *sqlerr.Error
 	switch {
-	case errors.As(err, &refused):
+	case err == nil:
+		return 0
+	case cmd == root && (opts.logFormat == "json" || code == exitFailure && !isTerminal(stderr)):
+		opts.newLogger(stderr).Error("the server cannot run", "error", withHint(err))
+	case code == exitUsage:
+		_, _ = fmt.Fprintf(stderr, "deltasqld: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+	case errors.As(err, new(*statementError)):
 		_, _ = fmt.Fprintln(stderr, err)
-	case errors.As(err, &fault) && fault.Hint != "":
-		_, _ = fmt.Fprintf(stderr, "deltasqld: %v\n%s\n", err, fault.Hint)
 	default:
-		_, _ = fmt.Fprintf(stderr, "deltasqld: %v\n", err)
+		_, _ = fmt.Fprintf(stderr, "deltasqld: %s\n", withHint(err))
 	}
-	return exitFailure
+	return code
+}
+
+func withHint(err error) string {
+	if fault, ok := errors.AsType[*sqlerr.Error](err); ok && fault.Hint != "" {
+		return err.Error() + "\n" + fault.Hint
+	}
+	return err.Error()
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }

@@ -9,6 +9,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 type outcome struct {
@@ -19,9 +22,7 @@ type outcome struct {
 // inEmptyDirectory keeps a test away from the user's own data and settings.
 func inEmptyDirectory(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for _, name := range environmentFlags {
-		t.Setenv(variableFor(name), "")
-	}
+	eachFlag(newRootCommand(&options{}), func(_ *cobra.Command, flag *pflag.Flag) { t.Setenv(variableFor(flag.Name), "") })
 	t.Setenv(passwordVariable, "")
 	t.Setenv("DELTASQL_LISTEN", "127.0.0.1:0")
 }
@@ -49,12 +50,17 @@ func wantFailure(t *testing.T, got outcome, code int, pattern string) {
 // startServer returns the address that the server printed, and what stops it as a signal would.
 func startServer(t *testing.T, args ...string) (address string, stop func()) {
 	t.Helper()
+	return startServerLogging(t, t.Output(), args...)
+}
+
+func startServerLogging(t *testing.T, log io.Writer, args ...string) (address string, stop func()) {
+	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	printed, stdout := io.Pipe()
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if code := run(ctx, args, nil, stdout, t.Output()); code != 0 {
+		if code := run(ctx, args, nil, stdout, log); code != 0 {
 			t.Errorf("the server's exit code is %d", code)
 		}
 		_ = stdout.Close()

@@ -5,15 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"path/filepath"
 	"runtime"
 	"runtime/pprof"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/deltasql/deltasql/catalog/postgres"
 	"github.com/deltasql/deltasql/cmd/deltasqld/internal/memory"
@@ -30,7 +31,12 @@ const maxThreads = 4096
 type options struct {
 	// serving is no flag: only the server runs schedules.
 	serving bool
+	logger  *slog.Logger
+	origins map[string]origin
+	// storageTables are those of the configuration file, or nil.
+	storageTables *cloud.Config
 
+	configFile  string
 	dataDir     string
 	warehouse   string
 	storageFile string
@@ -44,6 +50,7 @@ type options struct {
 	listen      string
 	dsn         string
 	security
+	logging
 
 	shutdownTimeout time.Duration
 }
@@ -51,69 +58,76 @@ type options struct {
 // engineFlags only mean something to an engine in this process.
 var engineFlags = []string{"data-dir", "warehouse", "storage-config", "catalog", "memory-limit", "spill-dir", "threads", "spark", "cpu-profile"}
 
-// environmentFlags can also be given as variables.
-var environmentFlags = slices.Concat(engineFlags, securityFlags, []string{"dialect", "listen", "dsn", "shutdown-timeout"})
-
-func variableFor(flag string) string {
-	return "DELTASQL_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
-}
-
+// register adds the flags that all commands share, and makes settings of them and of the server's own.
 func (o *options) register(root *cobra.Command) {
 	flags := root.PersistentFlags()
+	flags.StringVar(&o.configFile, configFlag, "", "TOML `file` whose keys are the names of flags; a flag beats its variable, and both beat the file")
 	flags.StringVar(&o.dataDir, "data-dir", "./deltasql-data", "`directory` of the catalog and the managed tables")
-	flags.StringVar(&o.warehouse, "warehouse", "", "`URL` or directory of the managed tables, which the catalog remembers; if never set, tables in the data directory")
-	flags.StringVar(&o.storageFile, "storage-config", "", "TOML `file` of endpoints and credentials for object stores; if unset, each vendor's usual ones")
+	flags.StringVar(&o.warehouse, "warehouse", "", "`location` of the managed tables, a directory or URL that the catalog remembers; if never set, tables in the data directory")
+	flags.StringVar(&o.storageFile, "storage-config", "", "TOML `file` of endpoints and credentials for object stores, in place of the [[storage]] tables of --config")
 	flags.StringVar(&o.catalog, "catalog", "", "postgres:// `URL` of a catalog that several servers share; if unset, a file in the data directory")
 	flags.Var(&o.memoryLimit, "memory-limit", fmt.Sprintf(
 		"memory for the whole process, such as 512MiB; if unset, %d%% of the machine's or container's", memory.DefaultPercent))
 	flags.StringVar(&o.spillDir, "spill-dir", "", "`directory` for rows that don't fit in memory; if unset, spill in the data directory")
-	flags.IntVar(&o.threads, "threads", 0, "number of workers; if unset, one for each processor")
-	flags.StringVar(&o.dialect, "dialect", "", "`name` of the dialect to start in: default or spark")
+	flags.IntVar(&o.threads, "threads", 0, "`number` of workers; if unset, one for each processor")
+	flags.Var(choice{&o.dialect, []string{"default", "spark"}}, "dialect", "`name` of the dialect to start in: default or spark")
 	flags.StringVar(&o.spark, "spark", "", "`address` of a Spark cluster for SET engine = 'spark', such as sc://host:15002")
 	flags.StringVar(&o.cpuProfile, "cpu-profile", "", "write a CPU profile, for go tool pprof, to this `file` on exit")
-	for _, cmd := range append(root.Commands(), root) {
-		for _, name := range environmentFlags {
-			if flag := cmd.LocalFlags().Lookup(name); flag != nil {
-				flag.Usage += " [$" + variableFor(name) + "]"
-			}
-		}
-	}
+	o.logging.register(flags)
+	root.LocalFlags().VisitAll(markSetting)
 }
 
-// complete fills the flags that were not given from the environment, and checks them all.
-func (o *options) complete(cmd *cobra.Command) error {
-	flags := cmd.Flags()
-	for _, name := range environmentFlags {
-		flag, value := flags.Lookup(name), os.Getenv(variableFor(name))
-		if flag == nil || flag.Changed || value == "" {
-			continue
-		}
-		if err := flag.Value.Set(value); err != nil {
-			return fmt.Errorf("invalid value %q in %s: %w", value, variableFor(name), err)
-		}
-	}
-	if (flags.Changed("data-dir") || flags.Changed("catalog")) && !flags.Changed("dsn") {
-		o.dsn = ""
-	}
-	if at := slices.IndexFunc(engineFlags, flags.Changed); at >= 0 && o.dsn != "" {
-		return fmt.Errorf("--%s has no effect on a running server, so it cannot go with --dsn or %s", engineFlags[at], variableFor("dsn"))
-	}
-	switch o.dialect = strings.ToLower(o.dialect); {
-	case o.dialect != "" && o.dialect != "default" && o.dialect != "spark":
-		return fmt.Errorf("the dialect is default or spark, not %q", o.dialect)
-	case o.threads < 0 || o.threads > maxThreads:
-		return fmt.Errorf("the number of threads is from 1 to %d, not %d", maxThreads, o.threads)
-	case o.shutdownTimeout < 0:
-		return errors.New("--shutdown-timeout cannot be negative")
-	case o.dataDir == "":
-		return errors.New("the data directory's name is empty")
-	case object.IsURL(o.dataDir) || object.IsURL(o.spillDir):
-		return errors.New("--data-dir and --spill-dir are directories of this machine; --warehouse puts the managed tables in an object store")
-	case o.warehouse != "":
-		_, err := resolve.Location(o.warehouse)
+// registerDSN is for the commands that can go through a running server.
+func (o *options) registerDSN(flags *pflag.FlagSet) {
+	flags.StringVar(&o.dsn, "dsn", "", "`URL` of a running server, or its libpq keywords")
+	markSetting(flags.Lookup("dsn"))
+}
+
+// settle gives every setting its value, and checks them all.
+func (o *options) settle(cmd *cobra.Command) error {
+	if err := o.fill(cmd); err != nil {
 		return err
 	}
+	// Where both a server and a catalog are named, the stronger source decides, and else the server is meant.
+	if max(o.origins["data-dir"].source, o.origins["catalog"].source) > o.origins["dsn"].source {
+		o.dsn = ""
+	}
+	if at := slices.IndexFunc(engineFlags, cmd.Flags().Changed); at >= 0 && o.dsn != "" {
+		return o.invalid("dsn", fmt.Errorf("--%s has no effect on a running server", engineFlags[at]))
+	}
+	const local = "write a directory of this machine; --warehouse puts the managed tables in an object store"
+	_, _, malformed := net.SplitHostPort(o.listen)
+	for _, rule := range append(o.security.rules(), []rule{
+		{"threads", o.threads < 0 || o.threads > maxThreads, fmt.Sprintf("write a number from 1 to %d", maxThreads)},
+		{"shutdown-timeout", o.shutdownTimeout < 0, "the time cannot be negative"},
+		{"listen", malformed != nil, "write a host and a port, such as 127.0.0.1:15432"},
+		{"data-dir", o.dataDir == "", "the name is empty"},
+		{"data-dir", object.IsURL(o.dataDir), local},
+		{"spill-dir", object.IsURL(o.spillDir), local},
+	}...) {
+		if rule.broken {
+			return o.invalid(rule.flag, errors.New(rule.advice))
+		}
+	}
+	if _, err := resolve.Location(o.warehouse); err != nil && o.warehouse != "" {
+		return o.invalid("warehouse", err)
+	}
 	return nil
+}
+
+// rule is a condition on a flag's value.
+type rule struct {
+	flag   string
+	broken bool
+	advice string
+}
+
+// stores says how to reach object stores.
+func (o *options) stores() (cloud.Config, error) {
+	if o.storageFile == "" && o.storageTables != nil {
+		return *o.storageTables, nil
+	}
+	return cloud.LoadConfig(o.storageFile)
 }
 
 // locate returns the store and the location of a path or URL that is a command's argument.
@@ -122,7 +136,7 @@ func (o *options) locate(given string) (object.Store, string, error) {
 	if err != nil || !object.IsURL(location) {
 		return object.Local(), location, err
 	}
-	stores, err := cloud.LoadConfig(o.storageFile)
+	stores, err := o.stores()
 	if err != nil {
 		return nil, "", err
 	}
@@ -130,8 +144,8 @@ func (o *options) locate(given string) (object.Store, string, error) {
 }
 
 // withEngine opens the data directory for as long as use runs, with the process tuned to suit.
-func (o *options) withEngine(logger *slog.Logger, use func(*engine.Engine) error) (err error) {
-	stores, err := cloud.LoadConfig(o.storageFile)
+func (o *options) withEngine(use func(*engine.Engine) error) (err error) {
+	stores, err := o.stores()
 	if err != nil {
 		return err
 	}
@@ -155,9 +169,9 @@ func (o *options) withEngine(logger *slog.Logger, use func(*engine.Engine) error
 	}
 	defer disconnect()
 	e, err := engine.Open(o.shareCatalog(engine.Config{
-		DataDir: o.dataDir, MemoryLimit: limit, SpillDir: o.spillDir, Threads: threads, Dialect: o.dialect, Version: version, Logger: logger, RunSchedules: o.serving,
+		DataDir: o.dataDir, MemoryLimit: limit, SpillDir: o.spillDir, Threads: threads, Dialect: o.dialect, Version: version, Logger: o.logger, RunSchedules: o.serving,
 		Warehouse:   o.warehouse,
-		SecretFiles: append(stores.SecretFiles(), o.passwordFile, o.keyFile),
+		SecretFiles: append(stores.SecretFiles(), o.configFile, o.passwordFile, o.keyFile),
 		Remote:      cloud.New(stores),
 		Spark:       cluster,
 	}, postgres.Open))

@@ -63,7 +63,7 @@ func newPipelineCommand(opts *options) *cobra.Command {
 		}
 		return nil
 	})
-	flags.StringVar(&opts.dsn, "dsn", "", "`URL` of a running server, or its libpq keywords")
+	opts.registerDSN(flags)
 	return cmd
 }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deltasql/deltasql/cmd/deltasqld/internal/memory"
+	"github.com/deltasql/deltasql/cmd/deltasqld/internal/textfile"
 	"github.com/deltasql/deltasql/wire/pgwire"
 )
 
@@ -19,8 +19,6 @@ const passwordVariable = "DELTASQL_ADMIN_PASSWORD"
 
 // maxMessageSize is PostgreSQL's own limit.
 const maxMessageSize = 1 << 30
-
-var securityFlags = []string{"admin-password-file", "tls-cert", "tls-key", "allow-plaintext", "max-connections", "max-message-size", "login-timeout"}
 
 // security holds the flags that say who may connect, and how.
 type security struct {
@@ -42,20 +40,21 @@ func (s *security) register(cmd *cobra.Command) {
 	flags.DurationVar(&s.loginTimeout, "login-timeout", time.Minute, "`time` that a client may take to log in")
 }
 
+func (s *security) rules() []rule {
+	return []rule{
+		{"max-connections", s.maxConnections < 1, "write at least 1"},
+		{"max-message-size", s.maxMessageSize > maxMessageSize, "write at most 1GiB"},
+		{"login-timeout", s.loginTimeout <= 0, "the time must be above zero"},
+		{"tls-cert", s.certFile != "" && s.keyFile == "", "--tls-cert and --tls-key go together"},
+		{"tls-key", s.certFile == "" && s.keyFile != "", "--tls-cert and --tls-key go together"},
+	}
+}
+
 func (s *security) config() (pgwire.Config, error) {
 	cfg := pgwire.Config{
 		AllowPlaintext: s.allowPlaintext, MaxConnections: s.maxConnections, MaxMessageSize: int(s.maxMessageSize), StartupTimeout: s.loginTimeout,
 	}
-	switch {
-	case s.maxConnections < 1:
-		return cfg, errors.New("--max-connections must be at least 1")
-	case s.maxMessageSize > maxMessageSize:
-		return cfg, errors.New("--max-message-size must be at most 1GiB")
-	case s.loginTimeout <= 0:
-		return cfg, errors.New("--login-timeout must be above zero")
-	case (s.certFile == "") != (s.keyFile == ""):
-		return cfg, errors.New("--tls-cert and --tls-key go together")
-	case s.certFile == "":
+	if s.certFile == "" {
 		return cfg, nil
 	}
 	certificate, err := tls.LoadX509KeyPair(s.certFile, s.keyFile)
@@ -75,11 +74,11 @@ func (s *security) firstPassword() (string, error) {
 	if password != "" {
 		return "", fmt.Errorf("give the password in --admin-password-file or in %s, not in both", passwordVariable)
 	}
-	content, err := os.ReadFile(s.passwordFile)
+	content, err := textfile.Read(s.passwordFile)
 	if err != nil {
 		return "", fmt.Errorf("cannot read the administrator's password: %w", err)
 	}
-	if password = strings.TrimRight(string(content), "\r\n"); password == "" || strings.ContainsAny(password, "\r\n") {
+	if password = strings.TrimRight(content, "\r\n"); password == "" || strings.ContainsAny(password, "\r\n") {
 		return "", fmt.Errorf("the file %s must hold a password, on one line", s.passwordFile)
 	}
 	return password, nil

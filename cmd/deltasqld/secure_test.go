@@ -45,11 +45,13 @@ func TestErrorsShowNoPassword(t *testing.T) {
 func TestBadSecurityFlags(t *testing.T) {
 	inEmptyDirectory(t)
 	for args, pattern := range map[string]string{
-		"--tls-cert a": "go together", "--tls-cert a --tls-key b": "cannot use the certificate", "--admin-password-file none": "cannot read",
+		"--tls-cert a":        "go together",
 		"--max-connections 0": "at least 1", "--max-message-size 2GiB": "at most 1GiB", "--login-timeout 0s": "above zero",
 	} {
-		wantFailure(t, command(t, "", strings.Fields(args)...), exitFailure, pattern)
+		wantFailure(t, command(t, "", strings.Fields(args)...), exitUsage, pattern)
 	}
+	wantFailure(t, command(t, "", "--tls-cert", "a", "--tls-key", "b"), exitFailure, "cannot use the certificate")
+	wantFailure(t, command(t, "", "--admin-password-file", "none"), exitFailure, "cannot read")
 	t.Setenv("DELTASQL_MAX_CONNECTIONS", "0")
-	wantFailure(t, command(t, ""), exitFailure, "at least 1")
+	wantFailure(t, command(t, ""), exitUsage, "DELTASQL_MAX_CONNECTIONS: .*at least 1")
 }

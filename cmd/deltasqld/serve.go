@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
@@ -53,9 +52,9 @@ func serve(cmd *cobra.Command, opts *options) error {
 		}
 		defer func() { _ = listener.Close() }()
 	}
-	logger := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	logger := opts.logger
 	cfg.Logger, opts.serving = logger, true
-	return opts.withEngine(logger, func(e *engine.Engine) error {
+	return opts.withEngine(func(e *engine.Engine) error {
 		if password != "" {
 			if set, err := e.SetFirstPassword(cmd.Context(), localUser, password); err != nil {
 				return err
@@ -77,6 +76,7 @@ func serve(cmd *cobra.Command, opts *options) error {
 
 		dataDir, _ := filepath.Abs(opts.dataDir)
 		host, port, _ := net.SplitHostPort(listener.Addr().String())
+		logger.Info("started", "version", version, "address", listener.Addr().String(), "data_dir", dataDir, "pid", os.Getpid())
 		_, _ = fmt.Fprintf(cmd.OutOrStdout(), "deltasql %s is listening on %s, with its data in %s\nConnect with:\n  psql -h %s -p %s -U %s %s\n",
 			version, listener.Addr(), dataDir, host, port, localUser, engine.DefaultDatabase)
 		select {

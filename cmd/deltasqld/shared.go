@@ -53,7 +53,7 @@ func copyCatalog(cmd *cobra.Command, opts *options, url string) error {
 	if err := opts.requireDataDir(); err != nil {
 		return err
 	}
-	cfg, err := opts.recoveryConfig(cmd)
+	cfg, err := opts.recoveryConfig()
 	if err != nil {
 		return err
 	}

@@ -45,6 +45,7 @@ func drain(patience context.Context, e *engine.Engine, server *pgwire.Server, ti
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { logger.Warn("canceling what still runs") })()
 	e.Drain(ctx, server.Shutdown)
+	logger.Info("stopped")
 }
 
 func stopAtOnce(server *pgwire.Server) {

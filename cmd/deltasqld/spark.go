@@ -12,7 +12,7 @@ func (o *options) sparkCluster() (cluster spark.Cluster, disconnect func(), err 
 	}
 	client, err := connect.New(o.spark)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, o.invalid("spark", err)
 	}
 	return client, func() { _ = client.Close() }, nil
 }

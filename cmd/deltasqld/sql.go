@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"net"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deltasql/deltasql/cmd/deltasqld/internal/render"
+	"github.com/deltasql/deltasql/cmd/deltasqld/internal/textfile"
 	"github.com/deltasql/deltasql/engine"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/wire/pgwire"
@@ -68,7 +67,7 @@ Outside BEGIN each statement commits by itself. The first error ends the run, wi
 		return nil
 	})
 	flags.Var(&format, "format", "how to print results: table, csv or json")
-	flags.StringVar(&opts.dsn, "dsn", "", "`URL` of a running server, or its libpq keywords")
+	opts.registerDSN(flags)
 	return cmd
 }
 
@@ -79,16 +78,14 @@ func readScripts(ctx context.Context, scripts []script, stdin io.Reader) error {
 	go func() {
 		var err error
 		for i := 0; i < len(scripts) && err == nil; i++ {
-			var content []byte
 			switch scripts[i].path {
 			case "":
 				continue
 			case "-":
-				content, err = io.ReadAll(stdin)
+				scripts[i].text, err = textfile.ReadAll(stdin)
 			default:
-				content, err = os.ReadFile(scripts[i].path)
+				scripts[i].text, err = textfile.Read(scripts[i].path)
 			}
-			scripts[i].text = strings.TrimPrefix(string(content), "\uFEFF")
 		}
 		done <- err
 	}()
@@ -127,9 +124,8 @@ func (o *options) withConnection(cmd *cobra.Command, use func(conn *pgconn.PgCon
 		}
 		return connect(cfg)
 	}
-	logger := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-	err := o.withEngine(logger, func(e *engine.Engine) error {
-		server := pgwire.NewServer(e, pgwire.Config{Logger: logger, Trusted: true})
+	err := o.withEngine(func(e *engine.Engine) error {
+		server := pgwire.NewServer(e, pgwire.Config{Logger: o.logger, Trusted: true})
 		defer stopAtOnce(server)
 		cfg, err := pipeConfig(server)
 		if err != nil {

@@ -95,6 +95,17 @@ func (c *Config) parse(text string) error {
 	if !areTables && len(document) > 0 {
 		return errors.New("each location needs a table that begins with [[storage]]")
 	}
+	return c.add(tables)
+}
+
+// NewConfig reads the [[storage]] tables of a file that holds other settings too.
+func NewConfig(file string, tables []map[string]any) (Config, error) {
+	config := Config{file: file}
+	err := config.add(tables)
+	return config, err
+}
+
+func (c *Config) add(tables []map[string]any) error {
 	for i, table := range tables {
 		s, err := parseSettings(table)
 		if err != nil {

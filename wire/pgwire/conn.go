@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"io"
+	"log/slog"
 	"net"
 	"net/netip"
 	"sync/atomic"
@@ -77,8 +78,13 @@ func (c *conn) serve() {
 // run returns why the connection ended: a *sqlerr.Error if the client should be told.
 func (c *conn) run() error {
 	if err := c.startUp(); err != nil {
+		if refused, ok := errors.AsType[*sqlerr.Error](err); ok {
+			// The message would hold the user's name, and people type their password there.
+			c.log(slog.LevelWarn, "a log-in failed", "class", refused.Class)
+		}
 		return err
 	}
+	defer c.log(slog.LevelDebug, "a client left")
 	defer c.session.Close()
 	c.kept = c.server.engine.Hold(c.ctx, "prepared form")
 	defer c.kept.Release()
@@ -111,6 +117,10 @@ func (c *conn) receive() (pgproto3.FrontendMessage, error) {
 		return nil, errShutdown
 	}
 	return msg, err
+}
+
+func (c *conn) log(level slog.Level, message string, attrs ...any) {
+	c.server.cfg.Logger.Log(c.ctx, level, message, append([]any{"connection", c.id, "client", c.socket.RemoteAddr().String()}, attrs...)...)
 }
 
 // client is how other connections see and stop this one.
@@ -201,7 +211,7 @@ func (c *conn) contain(step func() error) (err error) {
 	returned := false
 	defer func() {
 		if !returned {
-			c.server.cfg.Logger.Error("a connection panicked", "connection", c.id, "error", err, "stack", sqlerr.From(err).Stack)
+			c.log(slog.LevelError, "a connection panicked", "error", err, "stack", sqlerr.From(err).Stack)
 		}
 	}()
 	defer sqlerr.Recover(&err)

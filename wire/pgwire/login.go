@@ -59,8 +59,6 @@ func (c *conn) logIn(user string) (string, error) {
 	case errors.Is(err, scram.ErrMalformed):
 		return "", protocolViolation("The client's answer to %s is malformed.", scram.Mechanism)
 	case errors.Is(err, scram.ErrWrongPassword):
-		// The name stays out of the log: people type their password there.
-		c.server.cfg.Logger.Warn("a log-in failed", "client", c.socket.RemoteAddr().String())
 		return "", sqlerr.New("28P01", "INVALID_PASSWORD", "The password authentication failed for user %s.", types.Quote(user))
 	}
 	return account.ID, err

@@ -23,7 +23,7 @@ const spareSockets = 16
 
 // Config holds a server's limits. The zero value gives the defaults.
 type Config struct {
-	// Logger gets faults that no client is told of in full. Nil discards them.
+	// Logger gets failed log-ins, faults that no client is told of in full, and at the debug level connections. Nil discards them.
 	Logger *slog.Logger
 	// MaxMessageSize bounds a client's message, in bytes. The default is 256 MiB.
 	MaxMessageSize int

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"io"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -49,6 +50,7 @@ func (c *conn) startUp() error {
 	}
 	c.sendSettings()
 	c.out.send(&pgproto3.BackendKeyData{ProcessID: c.id, SecretKey: c.secret[:]})
+	c.log(slog.LevelDebug, "a client connected", "user", opts.User, "tls", c.encrypted())
 	return nil
 }
 
