@@ -14,9 +14,8 @@ type Feed func(ctx context.Context) (*vector.Batch, error)
 
 // fedTable is a table whose rows arrive while the statement runs.
 type fedTable struct {
-	name   string
-	fields []types.Field
-	open   func(context.Context) (next Feed, end func(), err error)
+	rowsTable
+	open func(context.Context) (next Feed, end func(), err error)
 }
 
 // FedTable returns a table to plan with, which can be scanned only once.
@@ -26,16 +25,13 @@ func FedTable(name string, fields []types.Field, next Feed) plan.Table {
 
 // OpenedTable is FedTable with a feed for each scan, which calls end when it wants no more rows.
 func OpenedTable(name string, fields []types.Field, open func(context.Context) (next Feed, end func(), err error)) plan.Table {
-	return &fedTable{name, fields, open}
+	return &fedTable{rowsTable{name, fields}, open}
 }
 
-func (t *fedTable) Name() string                                { return t.name }
-func (t *fedTable) Fields() []types.Field                       { return t.fields }
-func (t *fedTable) Rows() float64                               { return morselRows }
-func (t *fedTable) Stats(context.Context, int) plan.ColumnStats { return plan.ColumnStats{} }
+func (t *fedTable) Rows() float64 { return morselRows }
 
 func (r *run) openFedScan(n *plan.Scan, t *fedTable) []segment {
-	segments := segmentsOf(source{morsels: 1, reader: func(w *worker, emit consumer) task {
+	return filteredScan(n, source{morsels: 1, reader: func(w *worker, emit consumer) task {
 		return func(int) error {
 			var next Feed
 			var end func()
@@ -62,5 +58,4 @@ func (r *run) openFedScan(n *plan.Scan, t *fedTable) []segment {
 			}
 		}
 	}})
-	return then(then(segments, filterStage(n.Columns, n.Filters)), projectStage(n.Columns, plan.Exprs(n.Output())))
 }

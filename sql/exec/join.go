@@ -131,19 +131,6 @@ func (j *join) arrange(probe, build []*plan.Column) {
 	j.buildColumns = columns
 }
 
-// positionsIn returns where each of columns lies in layout, or -1.
-func positionsIn(layout, columns []*plan.Column) []int {
-	index := make(map[*plan.Column]int, len(layout))
-	for i, c := range layout {
-		index[c] = i + 1
-	}
-	positions := make([]int, len(columns))
-	for i, c := range columns {
-		positions[i] = index[c] - 1
-	}
-	return positions
-}
-
 // builtRows returns the output, or nil, for a range of built rows once the probe has ended.
 func (j *join) builtRows(a *vector.Arena, t *joinTable, from, to int) *vector.Batch {
 	matched := vector.Zeroed[bool](a, to-from)

@@ -1,41 +1,27 @@
 package exec
 
 import (
-	"cmp"
-	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/deltasql/deltasql/sql/eval"
 	"github.com/deltasql/deltasql/sql/exec/internal/hashkey"
 	"github.com/deltasql/deltasql/sql/plan"
+	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/vector"
 )
-
-// A build side is gathered in pieces of about this size, so that no buffer doubles far beyond its reservation.
-const buildPieceBytes = 2 << 20
 
 // buildSide takes the rows that a join builds. It keeps them in memory until that is refused, and
 // from then on puts all of them in partitions.
 type buildSide struct {
 	*join
-	workers []buildWorker
+	columns []*types.Type
+	workers []collecting
+	// writers has one for each worker that has spilled.
+	writers []*partitionWriter
 	// overflowed says that the rows go to partitions, which the first call of spilled makes.
 	overflowed atomic.Bool
 	spilled    func() (*partitions, error)
-}
-
-type buildWorker struct {
-	current *buffer
-	pieces  []buildPiece
-	// settled is the size of pieces.
-	settled int
-	memory  reservation
-	writer  *partitionWriter
-}
-
-type buildPiece struct {
-	morsel int
-	rows   *vector.Batch
 }
 
 // build reads the build side into either a table that is ready to be indexed, or partitions.
@@ -45,13 +31,15 @@ func (j *join) build(input plan.Node) (*joinTable, *partitions, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	s := &buildSide{join: j, workers: make([]buildWorker, r.pool.threads), spilled: sync.OnceValues(func() (*partitions, error) {
-		return r.newPartitions(plan.Types(j.buildColumns), 0, partitionBits(r.stagingBytes(j.quota)))
-	})}
+	s := &buildSide{join: j, columns: plan.Types(j.buildColumns),
+		workers: make([]collecting, r.pool.threads), writers: make([]*partitionWriter, r.pool.threads)}
+	s.spilled = sync.OnceValues(func() (*partitions, error) {
+		return r.newPartitions(s.columns, 0, partitionBits(r.stagingBytes(j.quota)))
+	})
 	for i := range s.workers {
 		s.workers[i].memory = j.quota.reservation()
 	}
-	if err := r.drain(r.ctx, segments, sink{consumer: s.consumer, endMorsel: s.endPiece}); err != nil {
+	if err := r.drain(r.ctx, segments, sink{consumer: s.consumer, endMorsel: s.endChunk}); err != nil {
 		return nil, nil, err
 	}
 	if !s.overflowed.Load() {
@@ -60,11 +48,10 @@ func (j *join) build(input plan.Node) (*joinTable, *partitions, error) {
 		}
 	}
 	err = r.each(len(s.workers), func(w *worker, i int) error {
-		local := &s.workers[i]
-		if err := s.spill(w, local); err != nil {
+		if err := s.spill(w, i); err != nil {
 			return err
 		}
-		return local.writer.close(w)
+		return s.writers[i].close(w)
 	})
 	if err != nil {
 		return nil, nil, err
@@ -76,41 +63,31 @@ func (j *join) build(input plan.Node) (*joinTable, *partitions, error) {
 func (s *buildSide) consumer(w *worker) consumer {
 	local := &s.workers[w.id]
 	return func(b *vector.Batch) error {
-		if local.writer != nil {
-			return s.spillBuilt(w, local.writer, b)
+		if writer := s.writers[w.id]; writer != nil {
+			return s.spillBuilt(w, writer, b)
 		}
-		if local.current == nil {
-			local.current = newBuffer(plan.Types(s.buildColumns))
-		}
-		local.current.add(b)
+		local.add(s.columns, b)
 		size := local.current.size()
 		if s.overflowed.Load() || !local.memory.tryResize(local.settled+size) {
 			s.overflowed.Store(true)
-			return s.spill(w, local)
+			return s.spill(w, w.id)
 		}
-		if size >= buildPieceBytes {
-			return s.endPiece(w)
+		if size >= maxChunkBytes {
+			return s.endChunk(w)
 		}
 		return nil
 	}
 }
 
-func (s *buildSide) endPiece(w *worker) error {
+func (s *buildSide) endChunk(w *worker) error {
 	s.workers[w.id].settle(w.morsel)
 	return nil
 }
 
-func (local *buildWorker) settle(morsel int) {
-	if local.current != nil {
-		local.pieces = append(local.pieces, buildPiece{morsel, local.current.batch()})
-		local.settled += local.current.size()
-		local.current = nil
-	}
-}
-
 // spill moves the rows that a worker holds to its writer.
-func (s *buildSide) spill(w *worker, local *buildWorker) error {
-	if local.settle(w.morsel); len(local.pieces) == 0 {
+func (s *buildSide) spill(w *worker, owner int) error {
+	local := &s.workers[owner]
+	if local.settle(w.morsel); len(local.chunks) == 0 {
 		return nil
 	}
 	spilled, err := s.spilled()
@@ -118,17 +95,17 @@ func (s *buildSide) spill(w *worker, local *buildWorker) error {
 		return err
 	}
 	defer local.memory.release()
-	local.writer = spilled.newWriter(s.quota)
-	for i, piece := range local.pieces {
-		local.pieces[i].rows = nil
-		err := s.run.inBatches(w, 0, piece.rows.Len, func(from, to int) error {
-			return s.spillBuilt(w, local.writer, piece.rows.Slice(w.arena, from, to))
+	s.writers[owner] = spilled.newWriter(s.quota)
+	for i, part := range local.chunks {
+		local.chunks[i].rows = nil
+		err := s.run.inBatches(w, 0, part.rows.Len, func(from, to int) error {
+			return s.spillBuilt(w, s.writers[owner], part.rows.Slice(w.arena, from, to))
 		})
 		if err != nil {
 			return err
 		}
 	}
-	local.pieces = nil
+	local.chunks = nil
 	return nil
 }
 
@@ -140,7 +117,7 @@ func (j *join) spillBuilt(w *worker, to *partitionWriter, b *vector.Batch) error
 	switch {
 	case len(rows) == b.Len:
 	case j.keepsUnmatchedBuilt():
-		for _, row := range otherRows(a, rows, b.Len) {
+		for _, row := range eval.Complement(a, rows, b.Len) {
 			targets[row] = to.to.aside()
 		}
 	case len(rows) == 0:
@@ -151,44 +128,23 @@ func (j *join) spillBuilt(w *worker, to *partitionWriter, b *vector.Batch) error
 	return to.add(w, b, targets)
 }
 
-// otherRows returns the numbers below n that are not among rows, which ascend.
-func otherRows(a *vector.Arena, rows []int32, n int) []int32 {
-	others := vector.Alloc[int32](a, n-len(rows))[:0]
-	for row := range int32(n) {
-		if len(rows) > 0 && rows[0] == row {
-			rows = rows[1:]
-		} else {
-			others = append(others, row)
-		}
-	}
-	return others
-}
-
-// table joins the pieces, and reserves the room to index them. It returns nil if there is none.
+// table joins the chunks, and reserves the room to index them. It returns nil if there is none.
 func (s *buildSide) table() (*joinTable, error) {
-	var pieces []buildPiece
-	for _, local := range s.workers {
-		pieces = append(pieces, local.pieces...)
-	}
-	slices.SortStableFunc(pieces, func(a, b buildPiece) int { return cmp.Compare(a.morsel, b.morsel) })
-	batches, rows, size := make([]*vector.Batch, len(pieces)), 0, 0
-	for i, piece := range pieces {
-		batches[i], rows, size = piece.rows, rows+piece.rows.Len, size+piece.rows.Size()
-	}
-	if len(s.buildColumns) == 0 && s.onlyTestsKeys() {
-		batches, rows = nil, min(rows, 1)
+	parts, rows, size := batchesOf(inOrder(s.workers))
+	if len(s.columns) == 0 && s.onlyTestsKeys() {
+		rows = min(rows, 1)
+		parts = []*vector.Batch{{Len: rows}}
 	}
 	t := &joinTable{memory: s.quota.reservation()}
 	if rows > maxHeldRows || !t.memory.tryResize(size) {
 		return nil, nil
 	}
-	all := &vector.Batch{Len: rows, Cols: make([]*vector.Vector, len(s.buildColumns))}
-	err := s.run.eachIf(rows > morselRows, len(all.Cols), func(i int) { all.Cols[i] = concatColumn(batches, i, s.buildColumns[i].DataType()) })
+	all, err := s.run.concatInParallel(s.columns, parts)
 	if err != nil {
 		return nil, err
 	}
 	for i := range s.workers {
-		s.workers[i].pieces = nil
+		s.workers[i].chunks = nil
 		s.workers[i].memory.release()
 	}
 	s.fill(t, all, s.run.pool.threads)
@@ -199,7 +155,7 @@ func (s *buildSide) table() (*joinTable, error) {
 	}
 	// The table's reservation passes to the workers, who each spill a share of it.
 	for i := range s.workers {
-		s.workers[i].pieces = []buildPiece{{rows: all.Slice(nil, rows*i/len(s.workers), rows*(i+1)/len(s.workers))}}
+		s.workers[i].chunks = []chunk{{rows: all.Slice(nil, rows*i/len(s.workers), rows*(i+1)/len(s.workers))}}
 	}
 	s.workers[0].memory = t.memory
 	return nil, nil

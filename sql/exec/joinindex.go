@@ -1,11 +1,8 @@
 package exec
 
 import (
-	"slices"
-
 	"github.com/deltasql/deltasql/sql/exec/internal/hashkey"
 	"github.com/deltasql/deltasql/sql/plan"
-	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/vector"
 )
 
@@ -55,17 +52,6 @@ func (t *joinTable) size() int {
 
 func (j *join) hashingBytes(rows, keyBytes int) int {
 	return hashkey.PeakSize(plan.Types(j.buildKeys), rows, keyBytes)
-}
-
-func concatColumn(batches []*vector.Batch, column int, t *types.Type) *vector.Vector {
-	if len(batches) == 1 {
-		return batches[0].Cols[column]
-	}
-	parts := make([]*vector.Vector, len(batches))
-	for i, b := range batches {
-		parts[i] = b.Cols[column]
-	}
-	return vector.Concat(nil, t, parts...)
 }
 
 // fill gives a table its rows, which that many workers will probe.
@@ -159,11 +145,7 @@ func (j *join) rowsWithKeys(a *vector.Arena, keys *vector.Batch) []int32 {
 			valid = valid.And(a, keys.Cols[i].Validity(a), keys.Len)
 		}
 	}
-	rows := vector.Sequence(a, 0, keys.Len)
-	if valid == nil {
-		return rows
-	}
-	return slices.DeleteFunc(rows, func(row int32) bool { return !valid.Has(int(row)) })
+	return valid.Keep(vector.Sequence(a, 0, keys.Len))
 }
 
 // groupRows sorts row numbers by their key's id.

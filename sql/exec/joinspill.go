@@ -112,7 +112,7 @@ func (j *join) probeSpiller(w *worker, sides *spilledSides, stored []plan.Expr, 
 		if err != nil || len(rows) == b.Len || !j.keepsUnmatchedProbe() {
 			return err
 		}
-		unmatched := selectRows(a, b, otherRows(a, rows, b.Len))
+		unmatched := selectRows(a, b, eval.Complement(a, rows, b.Len))
 		return next(j.byMatch(a, unmatched, j.probeOutput, vector.Zeroed[bool](a, unmatched.Len)))
 	}
 }
@@ -254,19 +254,19 @@ func (p *partitionJoiner) reserveTable(memory *reservation, blocks []spill.Block
 }
 
 func (p *partitionJoiner) load(build *partitions, blocks []spill.Block) (*joinTable, error) {
-	batches, all := make([]*vector.Batch, len(blocks)), &vector.Batch{}
+	batches := make([]*vector.Batch, len(blocks))
 	for i, block := range blocks {
 		var err error
 		if batches[i], err = build.file.Read(nil, block, build.columns); err != nil {
 			return nil, err
 		}
-		all.Len += block.Rows
 		if err := p.w.checkpoint(); err != nil {
 			return nil, err
 		}
 	}
-	for i, t := range build.columns {
-		all.Cols = append(all.Cols, concatColumn(batches, i, t))
+	all := batches[0]
+	if len(batches) > 1 {
+		all = concatBatches(build.columns, batches)
 	}
 	t := &joinTable{}
 	p.fill(t, all, 1)

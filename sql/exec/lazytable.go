@@ -24,20 +24,17 @@ type Guess struct {
 
 // lazyTable is a table whose rows are made in memory each time that it is scanned.
 type lazyTable struct {
-	name   string
-	fields []types.Field
-	guess  Guess
-	build  func(context.Context, Demand) (*vector.Batch, error)
+	rowsTable
+	guess Guess
+	build func(context.Context, Demand) (*vector.Batch, error)
 }
 
 // LazyTable returns a table whose rows build makes. That is called only when the plan runs, on any goroutine.
 func LazyTable(name string, fields []types.Field, guess Guess, build func(context.Context, Demand) (*vector.Batch, error)) plan.Table {
-	return &lazyTable{name, fields, guess, build}
+	return &lazyTable{rowsTable{name, fields}, guess, build}
 }
 
-func (t *lazyTable) Name() string          { return t.name }
-func (t *lazyTable) Fields() []types.Field { return t.fields }
-func (t *lazyTable) Rows() float64         { return t.guess.Rows }
+func (t *lazyTable) Rows() float64 { return t.guess.Rows }
 func (t *lazyTable) Stats(context.Context, int) plan.ColumnStats {
 	return plan.ColumnStats{Distinct: t.guess.Distinct}
 }
@@ -47,8 +44,7 @@ func (r *run) openLazyScan(n *plan.Scan, t *lazyTable) ([]segment, error) {
 	if err != nil || rows.Len == 0 {
 		return nil, err
 	}
-	segments := then(segmentsOf(r.batchSource(rows)), filterStage(n.Columns, n.Filters))
-	return then(segments, projectStage(n.Columns, plan.Exprs(n.Output()))), nil
+	return filteredScan(n, r.batchSource(rows)), nil
 }
 
 // fixedFields finds the filters of the form column = constant.

@@ -7,14 +7,12 @@ import (
 	"github.com/deltasql/deltasql/sql/plan"
 	"github.com/deltasql/deltasql/storage/skip"
 	"github.com/deltasql/deltasql/types"
+	"github.com/deltasql/deltasql/types/datetime"
 	"github.com/deltasql/deltasql/vector"
 )
 
-const (
-	microsPerDay = 86_400_000_000
-	// Bounds beyond about 30,000 years from 1970 are dropped, so that no conversion of one overflows.
-	farthestDay = 11_000_000
-)
+// Bounds beyond about 30,000 years from 1970 are dropped, so that no conversion of one overflows.
+const farthestDay = 11_000_000
 
 // boundsThrough returns how the bounds of a call follow from those of its argument, or nil if they
 // do not. They do if a larger argument never gives a smaller result.
@@ -64,7 +62,7 @@ func castKeepsOrder(from, to *types.Type) bool {
 
 // shifted moves dates or timestamps by some days.
 func shifted(v *vector.Vector, days int64) *vector.Vector {
-	day := int64(microsPerDay)
+	day := int64(datetime.MicrosPerDay)
 	if v.Type.Kind == types.KindDate {
 		day = 1
 	}

@@ -42,3 +42,24 @@ func (p *pace) next(rows int) int {
 	p.measured = false
 	return rows
 }
+
+// inCopyableParts guards a sink, which copies what it keeps, from a batch whose rows share long values.
+func inCopyableParts(w *worker, next consumer) consumer {
+	limit := w.pool.pieceBytes()
+	var push consumer
+	push = func(b *vector.Batch) error {
+		if b.Len == 1 || !b.SwellsBeyond(limit) {
+			return next(b)
+		}
+		mark := w.arena.Mark()
+		if err := push(b.Slice(w.arena, 0, b.Len/2)); err != nil {
+			return err
+		}
+		w.arena.Release(mark)
+		if err := w.checkpoint(); err != nil {
+			return err
+		}
+		return push(b.Slice(w.arena, b.Len/2, b.Len))
+	}
+	return push
+}

@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"context"
-
 	"github.com/deltasql/deltasql/sql/plan"
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/vector"
@@ -16,20 +14,16 @@ type Pieces interface {
 }
 
 type piecedTable struct {
-	name   string
-	fields []types.Field
+	rowsTable
 	pieces Pieces
 }
 
 // PiecedTable is MemoryTable for rows that may not fit in memory.
 func PiecedTable(name string, fields []types.Field, pieces Pieces) plan.Table {
-	return &piecedTable{name, fields, pieces}
+	return &piecedTable{rowsTable{name, fields}, pieces}
 }
 
-func (t *piecedTable) Name() string                                { return t.name }
-func (t *piecedTable) Fields() []types.Field                       { return t.fields }
-func (t *piecedTable) Rows() float64                               { return float64(t.pieces.Rows()) }
-func (t *piecedTable) Stats(context.Context, int) plan.ColumnStats { return plan.ColumnStats{} }
+func (t *piecedTable) Rows() float64 { return float64(t.pieces.Rows()) }
 
 func (r *run) openPiecedScan(n *plan.Scan, t *piecedTable) []segment {
 	count := t.pieces.Len()
@@ -37,7 +31,7 @@ func (r *run) openPiecedScan(n *plan.Scan, t *piecedTable) []segment {
 		return nil
 	}
 	perMorsel := max(count*morselRows/t.pieces.Rows(), 1)
-	segments := segmentsOf(source{morsels: (count + perMorsel - 1) / perMorsel, reader: func(w *worker, emit consumer) task {
+	return filteredScan(n, source{morsels: (count + perMorsel - 1) / perMorsel, reader: func(w *worker, emit consumer) task {
 		return func(morsel int) error {
 			mark := w.arena.Mark()
 			for piece := morsel * perMorsel; piece < min((morsel+1)*perMorsel, count); piece++ {
@@ -54,5 +48,4 @@ func (r *run) openPiecedScan(n *plan.Scan, t *piecedTable) []segment {
 			return nil
 		}
 	}})
-	return then(then(segments, filterStage(n.Columns, n.Filters)), projectStage(n.Columns, plan.Exprs(n.Output())))
 }

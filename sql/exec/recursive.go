@@ -63,8 +63,12 @@ func (r *run) round(ctx context.Context, n *plan.Recursive, previous *vector.Bat
 	if previous == nil {
 		input, columns = n.Anchor, n.FromAnchor
 	}
-	c, err := inner.collect("recursion", input, plan.Exprs(columns))
+	segments, err := inner.openAs(input, plan.Exprs(columns))
 	if err != nil {
+		return nil, err
+	}
+	c := inner.newCollector("recursion", plan.Types(columns))
+	if err := inner.drain(ctx, segments, c.sink()); err != nil {
 		return nil, err
 	}
 	return c.concat()

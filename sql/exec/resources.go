@@ -80,3 +80,10 @@ func (s *share) Resize(bytes int) error { return s.resize(bytes - bytes%shareSte
 func (s *share) TryResize(bytes int) bool {
 	return !s.quota.account.budget.alwaysSpills && s.tryResize(bytes-bytes%shareStep)
 }
+
+// CachedBytes is about what the caches of columns and footers hold.
+func (rt *Runtime) CachedBytes() int64 {
+	rt.footers.mu.Lock()
+	defer rt.footers.mu.Unlock()
+	return rt.footers.bytes + rt.columns.Bytes()
+}

@@ -3,7 +3,6 @@ package exec
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
@@ -46,9 +45,7 @@ func (r *run) surveyRemoteScans(root plan.Node) {
 	}
 	for n, e := range r.remoteScans {
 		known := *n
-		known.Filters = slices.DeleteFunc(slices.Clone(n.Filters), func(filter plan.Expr) bool {
-			return plan.AnyOf([]plan.Expr{filter}, func(e plan.Expr) bool { _, waits := e.(*plan.Scalar); return waits })
-		})
+		known.Filters = withoutSubqueries(n.Filters)
 		s, err := r.newScan(&known, n)
 		if err != nil {
 			continue

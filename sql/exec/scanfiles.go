@@ -2,7 +2,6 @@ package exec
 
 import (
 	"context"
-	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -54,10 +53,7 @@ func (rt *Runtime) FilesOf(ctx context.Context, n *plan.Scan) (parts []ScanFiles
 			return nil, false, nil
 		}
 		one := *n
-		// A subquery has no value yet.
-		one.Table, one.Filters = table, slices.DeleteFunc(slices.Clone(n.Filters), func(e plan.Expr) bool {
-			return plan.Any(e, func(e plan.Expr) bool { _, ok := e.(*plan.Scalar); return ok })
-		})
+		one.Table, one.Filters = table, withoutSubqueries(n.Filters)
 		s, err := r.newScan(&one, n)
 		if err != nil {
 			return nil, false, err

@@ -91,21 +91,6 @@ func (s *sorter) spillRun(w *worker, chunks []chunk) error {
 	return err
 }
 
-// concatBatches returns the rows of parts as one flat batch. It lets go of each column of theirs as it copies it.
-func concatBatches(columns []*types.Type, parts []*vector.Batch) *vector.Batch {
-	all, vectors := &vector.Batch{Cols: make([]*vector.Vector, len(columns))}, make([]*vector.Vector, len(parts))
-	for _, part := range parts {
-		all.Len += part.Len
-	}
-	for c, t := range columns {
-		for i, part := range parts {
-			vectors[i], part.Cols[c] = part.Cols[c], nil
-		}
-		all.Cols[c] = vector.Concat(nil, t, vectors...)
-	}
-	return all
-}
-
 // writeRun appends the given rows of all to a run.
 func (s *sorter) writeRun(w *worker, file *spill.File, to sortedRun, all *vector.Batch, rows []int32) (sortedRun, error) {
 	blockBytes, mark := min(max(s.quota.room()/runBlocksInRoom, minRunBlockBytes), maxRunBlockBytes), w.arena.Mark()

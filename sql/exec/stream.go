@@ -2,12 +2,10 @@ package exec
 
 import (
 	"context"
-	"errors"
 	"io"
 	"sync"
 	"time"
 
-	"github.com/deltasql/deltasql/sql/plan"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/vector"
 )
@@ -157,57 +155,16 @@ func (s *orderedStream) next() (*vector.Batch, error) {
 	}
 }
 
+// nextFor is next for a worker, which lets others run meanwhile.
+func (s *orderedStream) nextFor(w *worker) (b *vector.Batch, err error) {
+	if idleErr := w.idle(func() { b, err = s.next() }); idleErr != nil {
+		return nil, idleErr
+	}
+	return b, err
+}
+
 // close stops the workers and waits for them. The caller must not hold a turn.
 func (s *orderedStream) close() {
 	s.cancel()
 	<-s.ended
-}
-
-// openLimit reads its input as an ordered stream, so the rows it keeps are always the first.
-func (r *run) openLimit(n *plan.Limit) ([]segment, error) {
-	if n.Count == 0 {
-		return nil, nil
-	}
-	input, err := r.open(n.Input)
-	return segmentsOf(source{morsels: 1, reader: func(w *worker, emit consumer) task {
-		return func(int) error {
-			s := r.startStream(w.ctx, input)
-			defer s.cancel()
-			err := limitRows(w, s, n, emit)
-			if idleErr := w.idle(s.close); err == nil {
-				err = idleErr
-			}
-			return err
-		}
-	}}), err
-}
-
-func limitRows(w *worker, s *orderedStream, n *plan.Limit, emit consumer) error {
-	skip, left := n.Offset, n.Count
-	for left != 0 {
-		var b *vector.Batch
-		var readErr error
-		if err := w.idle(func() { b, readErr = s.next() }); err != nil {
-			return err
-		}
-		if errors.Is(readErr, io.EOF) {
-			return nil
-		} else if readErr != nil {
-			return readErr
-		}
-		from := min(skip, int64(b.Len))
-		skip -= from
-		count := int64(b.Len) - from
-		if left != plan.NoLimit {
-			count = min(count, left)
-			left -= count
-		}
-		if count > 0 {
-			w.arena.Reset()
-			if err := emit(b.Slice(w.arena, int(from), int(from+count))); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

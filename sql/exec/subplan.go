@@ -55,7 +55,7 @@ func (r *run) materialize(s *plan.Subplan) (*materialized, error) {
 	for _, p := range m.pieces {
 		m.rows += p.block.Rows
 	}
-	for _, part := range c.chunks() {
+	for _, part := range inOrder(c.workers) {
 		m.rows += part.rows.Len
 		for from := 0; from < part.rows.Len; from += morselRows {
 			m.pieces = append(m.pieces, piece{chunk: chunk{part.morsel, part.rows.Slice(nil, from, min(from+morselRows, part.rows.Len))}})
@@ -131,4 +131,11 @@ func (r *run) resolveScalars(n plan.Node) (plan.Node, error) {
 
 func tooManyRows() error {
 	return sqlerr.New(sqlerr.CardinalityViolation, "SCALAR_SUBQUERY_TOO_MANY_ROWS", "A subquery used as a value returned more than one row.")
+}
+
+// withoutSubqueries returns the filters that can be applied before any subquery has run.
+func withoutSubqueries(filters []plan.Expr) []plan.Expr {
+	return slices.DeleteFunc(slices.Clone(filters), func(filter plan.Expr) bool {
+		return plan.Any(filter, func(e plan.Expr) bool { _, waits := e.(*plan.Scalar); return waits })
+	})
 }

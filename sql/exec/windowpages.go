@@ -75,12 +75,11 @@ func (r *run) openPagedWindow(n *plan.Window, keys []int, sorted source) ([]segm
 
 func (p *pagedWindow) cutAll(w *worker, rows *orderedStream) error {
 	for {
-		var b *vector.Batch
-		var err error
-		if idleErr := w.idle(func() { b, err = rows.next() }); errors.Is(err, io.EOF) && idleErr == nil {
+		b, err := rows.nextFor(w)
+		if errors.Is(err, io.EOF) {
 			return p.cut(w, true)
-		} else if err != nil || idleErr != nil {
-			return cmp.Or(err, idleErr)
+		} else if err != nil {
+			return err
 		}
 		working := window.BytesPerRow(len(p.node.Calls))
 		for from := 0; from < b.Len; {
