@@ -140,11 +140,11 @@ func catalogConfig(cfg Config, files object.Store, logs *delta.Logs) (*catalog.C
 	if cfg.DataDir == "" {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "INVALID_CONF_VALUE", "The data directory cannot be empty.")
 	}
-	dir, err := filepath.Abs(cfg.DataDir)
-	if err == nil {
-		err = os.MkdirAll(dir, 0o777)
-	}
+	dir, err := resolve.LocalPath(cfg.DataDir)
 	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, sqlerr.New(sqlerr.IOError, "CANNOT_OPEN_CATALOG", "The data directory %s cannot be made: %w.", cfg.DataDir, err)
 	}
 	var chosen string

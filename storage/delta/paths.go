@@ -116,6 +116,10 @@ func appendPartitionDir(dir, column, value string) string {
 		}
 		name = name[:end]
 	}
+	// Windows and Azure drop these from a name's end. VACUUM would then list files that the log seems not to have.
+	if last := len(name) - 1; name[last] == '.' || name[last] == ' ' {
+		name = fmt.Sprintf("%s%%%02X", name[:last], name[last])
+	}
 	if len(dir)+len(name) > maxDirPathBytes {
 		return dir
 	}

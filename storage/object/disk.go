@@ -37,17 +37,27 @@ type File interface {
 
 type osDisk struct{}
 
-func (osDisk) ReadFile(path string) ([]byte, error)   { return os.ReadFile(path) }
 func (osDisk) Stat(path string) (fs.FileInfo, error)  { return os.Stat(path) }
 func (osDisk) Lstat(path string) (fs.FileInfo, error) { return os.Lstat(path) }
 func (osDisk) Mkdir(dir string) error                 { return os.Mkdir(dir, 0o777) }
 func (osDisk) Link(from, to string) error             { return os.Link(from, to) }
-func (osDisk) Rename(from, to string) error           { return os.Rename(from, to) }
-func (osDisk) Remove(path string) error               { return os.Remove(path) }
+
+func (osDisk) Rename(from, to string) error {
+	return onceReleased(func() error { return os.Rename(from, to) })
+}
+
+func (osDisk) Remove(path string) error {
+	return onceReleased(func() error { return os.Remove(path) })
+}
+
+func (osDisk) ReadFile(path string) (data []byte, err error) {
+	err = onceReleased(func() error { data, err = os.ReadFile(path); return err })
+	return data, err
+}
 
 func (osDisk) Open(path string) (Reader, error) {
-	f, err := os.Open(path)
-	if err != nil {
+	var f *os.File
+	if err := onceReleased(func() (err error) { f, err = os.Open(path); return err }); err != nil {
 		return nil, err
 	}
 	return f, nil

@@ -51,7 +51,7 @@ func (l *local) Stat(ctx context.Context, path string) (Info, error) {
 	if err := ctx.Err(); err != nil {
 		return Info{}, err
 	}
-	return l.stat(filepath.Clean(filepath.FromSlash(path)))
+	return l.stat(filepath.Clean(native(path)))
 }
 
 func (l *local) stat(path string) (Info, error) {
@@ -75,7 +75,7 @@ func (l *local) List(ctx context.Context, dir, from string) ([]Info, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	dir = filepath.FromSlash(dir)
+	dir = native(dir)
 	names, err := l.disk.ReadNames(dir)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil

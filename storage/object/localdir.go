@@ -61,7 +61,7 @@ func (l *local) Sync(ctx context.Context, dir string) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	dir = filepath.Clean(filepath.FromSlash(dir))
+	dir = filepath.Clean(native(dir))
 	switch err := l.disk.SyncDir(dir); {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil

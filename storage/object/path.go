@@ -48,8 +48,11 @@ func Join(location string, names ...string) string {
 	return Clean(location + "/" + strings.Join(names, "/"))
 }
 
-// Dir is path.Dir for locations. A bucket is its own parent, as / is.
+// Dir is path.Dir for locations. A bucket or a drive is its own parent, as / is.
 func Dir(location string) string {
+	if isDrive(location) {
+		return location
+	}
 	root, rest := SplitURL(location)
 	if root == "" {
 		return path.Dir(location)

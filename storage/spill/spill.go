@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/types"
@@ -124,7 +123,7 @@ func (f *File) Close() {
 
 func (d *Dir) failure(err error) error {
 	state := sqlerr.IOError
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if sqlerr.IsDiskFull(err) {
 		state = sqlerr.DiskFull
 	}
 	if withPath := (*os.PathError)(nil); errors.As(err, &withPath) {

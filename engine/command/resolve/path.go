@@ -36,7 +36,16 @@ func Location(path string) (string, error) {
 		// As a relative path, a mistyped URL would put a table on this machine, and any secret into messages.
 		return "", sqlerr.New("42K05", "INVALID_LOCATION", "The location looks like a URL, but what stands before its :// is no scheme.")
 	}
+	return LocalPath(path)
+}
+
+// LocalPath is Location for what can only be a path of this machine.
+func LocalPath(path string) (string, error) {
 	absolute, err := filepath.Abs(filepath.FromSlash(path))
+	// Joining names to //server/share would fold its two slashes, and lead to the current drive.
+	if len(filepath.VolumeName(absolute)) > len("C:") {
+		return "", sqlerr.Unsupported("A Windows path without a drive letter").WithHint("Map the share to a drive.")
+	}
 	return filepath.ToSlash(absolute), err
 }
 
