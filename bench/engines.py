@@ -10,7 +10,7 @@ from deltalake import DeltaTable
 
 from answers import Row
 from generate import duck
-from workers import VERSIONS, call
+from rust_peers import VERSIONS, call
 
 
 class Engine(Protocol):

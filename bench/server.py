@@ -39,9 +39,12 @@ class Server(Client):
 
     def __init__(self, binary: Path, data: Path, flags: list[str]) -> None:
         command = [str(binary), "--data-dir", str(data), "--listen", "127.0.0.1:0", *flags]
+        # The user's own settings could lead to a real catalog, and the console would take the default port.
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("DELTASQL_")}
+        environment["DELTASQL_HTTP"] = "off"
         self.log = data.with_suffix(".log")
         with self.log.open("w") as log:
-            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
+            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, env=environment)
         assert self.process.stdout
         try:
             address = re.search(r"127\.0\.0\.1:(\d+)", self.process.stdout.readline())

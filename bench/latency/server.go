@@ -1,16 +1,15 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/deltasql/deltasql/internal/testenv"
 )
 
 const storageConfig = `[[storage]]
@@ -25,7 +24,7 @@ secret_access_key = "benchmark"
 type server struct {
 	binary, dir, endpoint string
 
-	process *exec.Cmd
+	process *testenv.Server
 	conn    *pgconn.PgConn
 }
 
@@ -34,22 +33,10 @@ func (s *server) start(ctx context.Context) error {
 	if err := os.WriteFile(config, fmt.Appendf(nil, storageConfig, s.endpoint), 0o600); err != nil {
 		return err
 	}
-	process := exec.Command(s.binary, "--data-dir", filepath.Join(s.dir, "data"), "--listen", "127.0.0.1:0", "--storage-config", config)
-	process.Env = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true")
-	out, err := process.StdoutPipe()
-	if err == nil {
-		err = process.Start()
+	var err error
+	if s.process, err = testenv.Launch(s.binary, filepath.Join(s.dir, "data"), "--storage-config", config); err == nil {
+		s.conn, err = pgconn.Connect(ctx, s.process.DSN)
 	}
-	if err != nil {
-		return err
-	}
-	s.process = process
-	line, _ := bufio.NewReader(out).ReadString('\n')
-	address := regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(line)
-	if address == "" {
-		return fmt.Errorf("%s did not start", s.binary)
-	}
-	s.conn, err = pgconn.Connect(ctx, "postgresql://admin@"+address+"/deltasql?sslmode=disable")
 	return err
 }
 
@@ -58,8 +45,7 @@ func (s *server) stop(ctx context.Context) {
 		_ = s.conn.Close(ctx)
 	}
 	if s.process != nil {
-		_ = s.process.Process.Kill()
-		_ = s.process.Wait()
+		s.process.Stop()
 	}
 	s.conn, s.process = nil, nil
 }

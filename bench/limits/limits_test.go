@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"strings"
@@ -12,50 +12,25 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/deltasql/deltasql/engine"
+	"github.com/deltasql/deltasql/internal/testenv"
 	"github.com/deltasql/deltasql/tests/sqllogic"
 )
 
-func connect(t *testing.T, memoryLimit int64) *pgconn.PgConn { return dial(t, serve(t, memoryLimit)) }
-
 func serve(t *testing.T, memoryLimit int64) (dsn string) {
-	t.Helper()
-	srv, err := sqllogic.StartServer(engine.Config{DataDir: t.TempDir(), MemoryLimit: memoryLimit, Threads: 2})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = srv.Close() })
-	return srv.DSN
+	return sqllogic.Serve(t, engine.Config{MemoryLimit: memoryLimit, Threads: 2})
 }
 
-func dial(t *testing.T, dsn string) *pgconn.PgConn {
-	t.Helper()
-	conn, err := pgconn.Connect(t.Context(), dsn)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return conn
-}
-
-func stateOf(err error) string {
-	var refusal *pgconn.PgError
-	if errors.As(err, &refusal) {
-		return refusal.Code
-	}
-	return fmt.Sprint(err)
+func connect(t *testing.T, memoryLimit int64) *pgconn.PgConn {
+	return testenv.Connect(t, serve(t, memoryLimit)).Conn
 }
 
 // answer is the last row of a statement's result, or its SQLSTATE.
-func answer(t *testing.T, conn *pgconn.PgConn, text string) string {
-	t.Helper()
-	results, err := conn.Exec(t.Context(), text).ReadAll()
+func answer(conn *pgconn.PgConn, text string) string {
+	result, err := testenv.LastResult(conn, text)
 	if err != nil {
-		return stateOf(err)
+		return cmp.Or(testenv.StateOf(err), err.Error())
 	}
-	rows := results[len(results)-1].Rows
-	if len(rows) == 0 {
-		return ""
-	}
-	return strings.Trim(fmt.Sprintf("%s", rows[len(rows)-1]), "[]")
+	return testenv.JoinRows(result.Rows[max(len(result.Rows)-1, 0):])
 }
 
 func TestAllocationsGrowInProportion(t *testing.T) {
@@ -115,7 +90,7 @@ func TestLargeValuesAreComputedAFewRowsAtATime(t *testing.T) {
 		"SELECT 1 IN (" + list(400_000, "1", ",") + ")":                        "53200",
 		"SELECT count(*) FROM VALUES " + list(20, "(space(5000000 + #))", ","): "53200",
 	} {
-		if got := answer(t, conn, text); got != want {
+		if got := answer(conn, text); got != want {
 			t.Errorf("%.120s: got %s, want %s", text, got, want)
 		}
 	}
@@ -144,10 +119,10 @@ func TestLongAndDoublingStatements(t *testing.T) {
 		"SELECT (WITH c0 AS (SELECT id a), " + list(60, "c# AS (FROM c@ UNION ALL FROM c@)", ", ") + " SELECT max(a) FROM c60) FROM range(1)": "53200",
 		"BEGIN;" + list(100_001, "SAVEPOINT s", ";") + "; COMMIT":                                                                             "54000",
 	} {
-		if got := answer(t, conn, text); got != want {
+		if got := answer(conn, text); got != want {
 			t.Errorf("%.120s: got %s, want %s", text, got, want)
 		}
-		answer(t, conn, "ROLLBACK")
+		answer(conn, "ROLLBACK")
 	}
 }
 
@@ -157,15 +132,15 @@ func TestPreparedStatementsAreLimited(t *testing.T) {
 		for ; err == nil; n++ {
 			_, err = conn.Prepare(t.Context(), fmt.Sprint("s", n), text, nil)
 		}
-		answer(t, conn, "DEALLOCATE ALL")
+		answer(conn, "DEALLOCATE ALL")
 		return n, err
 	}
 	for range 2 {
-		if n, err := fill("SELECT 1 -- " + strings.Repeat("x", 200_000)); stateOf(err) != "53200" || n < 10 {
+		if n, err := fill("SELECT 1 -- " + strings.Repeat("x", 200_000)); testenv.StateOf(err) != "53200" || n < 10 {
 			t.Errorf("long statement %d: %v", n, err)
 		}
 	}
-	if n, err := fill(""); stateOf(err) != "54000" || n != 10_001 {
+	if n, err := fill(""); testenv.StateOf(err) != "54000" || n != 10_001 {
 		t.Errorf("statement %d: %v", n, err)
 	}
 }
@@ -178,7 +153,7 @@ func TestCancelEndsEndlessStatements(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			conn := connect(t, 0)
 			go keepCanceling(t.Context(), conn, 50*time.Millisecond)
-			if err := run(t.Context(), conn, c.write()[0]); stateOf(err) != "57014" {
+			if err := run(t.Context(), conn, c.write()[0]); testenv.StateOf(err) != "57014" {
 				t.Errorf("ended with %v", err)
 			}
 		})
@@ -188,14 +163,14 @@ func TestCancelEndsEndlessStatements(t *testing.T) {
 func TestTimeoutAndDisconnectEndASlowKernel(t *testing.T) {
 	const slow = "SELECT levenshtein(repeat('a', 1000000), repeat('b', 1000000))"
 	dsn := serve(t, 0)
-	watcher, leaver := dial(t, dsn), dial(t, dsn)
-	if got := answer(t, leaver, "SET statement_timeout = 20; "+slow); got != "57014" {
+	watcher, leaver := testenv.Connect(t, dsn).Conn, testenv.Connect(t, dsn).Conn
+	if got := answer(leaver, "SET statement_timeout = 20; "+slow); got != "57014" {
 		t.Errorf("with a timeout: %s", got)
 	}
-	answer(t, leaver, "RESET statement_timeout")
+	answer(leaver, "RESET statement_timeout")
 	leaver.Exec(context.WithoutCancel(t.Context()), slow)
 	await := func(running string) {
-		for answer(t, watcher, "SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'SELECT leven%'") != running {
+		for answer(watcher, "SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'SELECT leven%'") != running {
 			time.Sleep(10 * time.Millisecond)
 		}
 	}

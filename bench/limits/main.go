@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/deltasql/deltasql/internal/testenv"
 )
 
 var (
@@ -86,22 +88,27 @@ const elsewhere = "/* elsewhere */"
 // attempt runs a script on a fresh server. If cancelAfter is not 0, the last statement is canceled
 // then, and the time counts from there.
 func attempt(s script, memoryLimit string, cancelAfter time.Duration) (o outcome) {
-	srv, err := startServer(*binary, memoryLimit)
+	dir, err := os.MkdirTemp("", "limits")
 	if err != nil {
 		return outcome{err: err}
 	}
-	defer srv.stop()
-	defer func() { o.peakMiB = srv.peakMiB() }()
+	defer func() { _ = os.RemoveAll(dir) }()
+	srv, err := testenv.Launch(*binary, dir, "--memory-limit", memoryLimit)
+	if err != nil {
+		return outcome{err: err}
+	}
+	defer srv.Stop()
+	defer func() { o.peakMiB = srv.PeakMiB() }()
 	ctx, cancel := context.WithTimeout(context.Background(), *patience)
 	defer cancel()
-	conn, err := pgconn.Connect(ctx, srv.dsn)
+	conn, err := pgconn.Connect(ctx, srv.DSN)
 	if err != nil {
 		return outcome{err: err}
 	}
 	defer func() { _ = conn.Close(ctx) }()
 	start := time.Now()
 	if text, ok := strings.CutPrefix(s[0], elsewhere); ok {
-		other, err := pgconn.Connect(ctx, srv.dsn)
+		other, err := pgconn.Connect(ctx, srv.DSN)
 		if err != nil {
 			return outcome{err: err}
 		}

@@ -15,8 +15,8 @@ from deltalake import DeltaTable
 from answers import Row, require
 from generate import cached
 from harness import Item, Setup, Trial, Workload, timed
+from rust_peers import VERSIONS, call
 from server import OURS, Server
-from workers import VERSIONS, call
 
 SCHEMA = pa.schema({"id": pa.int64(), "amount": pa.float64(), "note": pa.string()})
 ROWS = 1_000  # in each file

@@ -8,6 +8,7 @@ from functools import partial
 
 from answers import require
 from harness import Item, Setup, Trial, Workload, timed
+from server import OURS
 
 COMMITS = 11
 FIRST_ROWS = 100_000
@@ -39,7 +40,7 @@ def items(setup: Setup) -> Iterator[Item]:
         source, target = f"{name}_source", f"{name}_target"
         server.query(f"CREATE TABLE {source} AS SELECT id, id AS k FROM range({FIRST_ROWS})")
         server.query(f"CREATE {kind} {target} TRIGGER ON UPDATE {body.format(source=source)}")
-        return {"deltasql": lambda: statistics.median(delay(source, target) for _ in range(COMMITS))}
+        return {OURS: lambda: statistics.median(delay(source, target) for _ in range(COMMITS))}
 
     for name, (kind, body) in DATASETS.items():
         yield Item(name, partial(prepare, name, kind, body))

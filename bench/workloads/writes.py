@@ -15,8 +15,8 @@ from answers import require
 from engines import DuckDB
 from generate import SNAPPY, cached, generate
 from harness import Item, Setup, Trial, Workload, timed
+from rust_peers import VERSIONS, call
 from server import OURS, Server
-from workers import VERSIONS, call
 
 SMALL_FILES = COMMITS = 200
 SCATTERED = "o_custkey % 100 = 7"
@@ -48,7 +48,7 @@ def statements(*sql: str) -> Callable[[Server, Path], object]:
 
 
 def deltalake(method: str, *args: object) -> Callable[[Path], object]:
-    """The peer's side of a change: a method in worker.py."""
+    """The peer's side of a change: a method in rust_peer_process.py."""
     return partial(call, "deltalake", method, *args)
 
 

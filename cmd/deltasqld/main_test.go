@@ -25,6 +25,7 @@ func inEmptyDirectory(t *testing.T) {
 	eachFlag(newRootCommand(&options{}), func(_ *cobra.Command, flag *pflag.Flag) { t.Setenv(variableFor(flag.Name), "") })
 	t.Setenv(passwordVariable, "")
 	t.Setenv("DELTASQL_LISTEN", "127.0.0.1:0")
+	t.Setenv("DELTASQL_HTTP", "off")
 }
 
 func command(t *testing.T, stdin string, args ...string) outcome {

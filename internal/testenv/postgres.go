@@ -3,7 +3,6 @@ package testenv
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,7 +23,7 @@ type Postgres struct {
 
 	t        testing.TB
 	bin, dir string
-	port     int
+	port     string
 	server   *exec.Cmd
 	exited   chan struct{}
 	catalogs int
@@ -51,35 +50,21 @@ func StartPostgres(t testing.TB) *Postgres {
 		_ = os.RemoveAll(dir)
 	})
 	password := filepath.Join(dir, "password")
-	p.check(os.WriteFile(password, []byte(PostgresPassword), 0o644))
+	Must(p.t, os.WriteFile(password, []byte(PostgresPassword), 0o644))
 	initdb := p.command("initdb", "--no-sync", "--no-locale", "--encoding=UTF8", "--username=deltasql", "--auth=scram-sha-256", "--pwfile="+password)
 	if out, err := initdb.CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, out)
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	p.check(err)
-	p.port = listener.Addr().(*net.TCPAddr).Port
-	p.check(listener.Close())
-	p.URL = p.urlOf("postgres")
+	p.port = FreePorts(t, 1)[0]
+	p.URL = fmt.Sprintf("postgres://deltasql:%s@127.0.0.1:%s/postgres?sslmode=disable", PostgresPassword, p.port)
 	p.Start()
 	return p
-}
-
-func (p *Postgres) check(err error) {
-	p.t.Helper()
-	if err != nil {
-		p.t.Fatal(err)
-	}
-}
-
-func (p *Postgres) urlOf(database string) string {
-	return fmt.Sprintf("postgres://deltasql:%s@127.0.0.1:%d/%s?sslmode=disable", PostgresPassword, p.port, database)
 }
 
 func (p *Postgres) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(p.bin, program), append([]string{"-D", filepath.Join(p.dir, "data")}, args...)...)
 	cmd.Dir = p.dir
-	p.check(withoutRoot(cmd, p.dir))
+	Must(p.t, withoutRoot(cmd, p.dir))
 	return cmd
 }
 
@@ -87,12 +72,12 @@ func (p *Postgres) command(program string, args ...string) *exec.Cmd {
 func (p *Postgres) Start() {
 	p.t.Helper()
 	log, err := os.Create(filepath.Join(p.dir, "log"))
-	p.check(err)
+	Must(p.t, err)
 	defer log.Close()
 	// Only the end of the machine could tell that nothing is synced.
-	server := p.command("postgres", "-p", strconv.Itoa(p.port), "-h", "127.0.0.1", "-k", "", "-c", "fsync=off", "-c", "shared_buffers=16MB")
+	server := p.command("postgres", "-p", p.port, "-h", "127.0.0.1", "-k", "", "-c", "fsync=off", "-c", "shared_buffers=16MB")
 	server.Stderr = log
-	p.check(server.Start())
+	Must(p.t, server.Start())
 	exited := make(chan struct{})
 	go func() {
 		_ = server.Wait()
@@ -135,7 +120,7 @@ func (p *Postgres) exec(sql string) error {
 // Exec runs statements in the first database.
 func (p *Postgres) Exec(sql string) {
 	p.t.Helper()
-	p.check(p.exec(sql))
+	Must(p.t, p.exec(sql))
 }
 
 // NewCatalog returns the URL of another empty place for a catalog: a schema in the first database.

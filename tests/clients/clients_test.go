@@ -28,16 +28,9 @@ func TestClients(t *testing.T) {
 	for _, client := range slices.Sorted(maps.Keys(counts)) {
 		t.Run(client, func(t *testing.T) {
 			t.Parallel()
-			server, err := sqllogic.StartServer(engine.Config{DataDir: t.TempDir()})
-			if err != nil {
-				t.Fatal(err)
-			}
-			out, err := exec.CommandContext(t.Context(), "python3", check, server.DSN, "--only", client).CombinedOutput()
+			out, err := exec.CommandContext(t.Context(), "python3", check, sqllogic.Serve(t, engine.Config{}), "--only", client).CombinedOutput()
 			if want := fmt.Sprintf("\n%d passed, 0 failed, 0 skipped\n", counts[client]); err != nil || !strings.HasSuffix(string(out), want) {
 				t.Errorf("not every check passed (%v):\n%s", err, out)
-			}
-			if err := server.Close(); err != nil {
-				t.Error(err)
 			}
 		})
 	}

@@ -37,7 +37,7 @@ os._exit(0)
 // appendBesideDeltaRs keeps appending for as long as delta-rs does.
 func (l lake) appendBesideDeltaRs(t *testing.T) {
 	location := l.store.Location + "/both"
-	table, run := "delta.`"+location+"`", session(t, l.serve(t))
+	table, run := "delta.`"+location+"`", testenv.Connect(t, l.serve(t).DSN).Try
 	options, _ := json.Marshal(l.store.AWSEnvironment())
 	if _, err := run("CREATE TABLE " + table + " (n BIGINT, writer STRING) PARTITIONED BY (writer)"); err != nil {
 		t.Fatal(err)

@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"github.com/deltasql/deltasql/internal/testenv"
 	"github.com/deltasql/deltasql/internal/testenv/objectstores"
 	"github.com/deltasql/deltasql/tests/sqllogic"
@@ -84,30 +82,8 @@ func (l lake) passFiles(t *testing.T, files []string, prefix string, catalogFlag
 		root, flags := fmt.Sprintf("%s/%s/%d", l.store.Location, prefix, i), catalogFlags()
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			server := l.serve(t, append(flags, "--warehouse", root+"/warehouse")...)
-			report, err := sqllogic.RunFile(t.Context(), file, sqllogic.Options{DSN: server.DSN, Vars: map[string]string{"TMP": root + "/a tmp"}})
-			for _, failure := range report.Failures {
-				t.Error(failure)
-			}
-			if err != nil || report.Passed == 0 {
-				t.Errorf("%d checks passed: %v", report.Passed, err)
-			}
+			sqllogic.Pass(t, file, sqllogic.Options{DSN: server.DSN, Vars: map[string]string{"TMP": root + "/a tmp"}})
 		})
-	}
-}
-
-// session returns a function that runs statements on one new connection, and gives the last one's rows.
-func session(t *testing.T, server *testenv.Server) func(sql string) (string, error) {
-	conn, err := pgconn.Connect(t.Context(), server.DSN)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = conn.Close(t.Context()) })
-	return func(sql string) (string, error) {
-		results, err := conn.Exec(t.Context(), sql).ReadAll()
-		if err != nil {
-			return "", fmt.Errorf("%s: %w", sql, err)
-		}
-		return testenv.JoinRows(results[len(results)-1].Rows), nil
 	}
 }
 
@@ -116,7 +92,9 @@ func (l lake) runCommands(t *testing.T) {
 	root, config := l.store.Location+"/commands", l.store.ConfigFile(t)
 	run := func(dataDir string, args ...string) string {
 		t.Helper()
-		out, err := exec.CommandContext(t.Context(), l.program, append(args, "--data-dir", dataDir, "--storage-config", config)...).CombinedOutput()
+		cmd := exec.CommandContext(t.Context(), l.program, append(args, "--data-dir", dataDir, "--storage-config", config)...)
+		cmd.Env = testenv.Environment()
+		out, err := cmd.CombinedOutput()
 		if err != nil {
 			t.Fatalf("%s: %v\n%s", args, err, out)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/deltasql/deltasql/internal/testenv"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/object/faulty"
 )
@@ -41,7 +42,7 @@ func (m *matrix) tryCrashes() {
 	_, err := s.try(m.expand(m.sql))
 	answered := crash{"after the answer", disk.Copy(), []string{m.after}}
 	s.stop()
-	s.must(err)
+	testenv.Must(s.t, err)
 	tried := map[[sha256.Size]byte]bool{}
 	for _, c := range append([]crash{answered}, crashes...) {
 		recoverFrom := func(disk *faulty.Disk) error { return m.complete(m.start(disk, nil), c.where, c.allowed...) }

@@ -18,6 +18,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/deltasql/deltasql/internal/testenv"
 	"github.com/deltasql/deltasql/storage/object/faulty"
 )
 
@@ -101,7 +102,7 @@ func newMatrix(t *testing.T, w write) *matrix {
 	s := m.start(disk.Copy(), nil)
 	defer s.stop()
 	m.vacuumed, err = m.vacuum(s)
-	s.must(err)
+	testenv.Must(s.t, err)
 	return m
 }
 
@@ -119,7 +120,7 @@ func (m *matrix) stateAfter(disk *faulty.Disk, statements ...string) string {
 		}
 	}
 	state, err := m.observe(s)
-	s.must(err)
+	testenv.Must(s.t, err)
 	return state
 }
 

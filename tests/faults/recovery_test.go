@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/deltasql/deltasql/internal/testenv"
 	"github.com/deltasql/deltasql/storage/object/faulty"
 )
 
@@ -41,11 +42,11 @@ func TestOnlyLeftoversOfACrashMayBeBuiltOver(t *testing.T) {
 	})
 	_, err := s.try(m.expand(create))
 	s.stop()
-	s.must(err)
+	testenv.Must(s.t, err)
 	added, exported := crashed.Copy(), m.base.Copy()
-	s.must(added.Commit(m.expand("$/lake/x/mine.parquet"), nil))
+	testenv.Must(s.t, added.Commit(m.expand("$/lake/x/mine.parquet"), nil))
 	m.stateAfter(exported, parquetDir...)
-	s.must(exported.Remove(m.expand("$/lake/x/_SUCCESS")))
+	testenv.Must(s.t, exported.Remove(m.expand("$/lake/x/_SUCCESS")))
 	for disk, occupied := range map[*faulty.Disk]bool{crashed: false, added: true, exported: true} {
 		s := m.start(disk, nil)
 		_, err := s.try(m.expand(create))

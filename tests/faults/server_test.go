@@ -60,14 +60,14 @@ func start(t *testing.T, root string, disk *faulty.Disk, h hook) *server {
 	makeDirs(disk, dir)
 	stored, err := disk.ReadFile(s.names.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		s.must(disk.Commit(s.names.path, []byte("{}")))
+		testenv.Must(s.t, disk.Commit(s.names.path, []byte("{}")))
 	} else {
-		s.must(json.Unmarshal(stored, &s.names.values))
+		testenv.Must(s.t, json.Unmarshal(stored, &s.names.values))
 	}
 	disk.Before = s.before
 	s.setHook(h)
 	s.engine, err = engine.Open(engine.Config{DataDir: dir, Threads: 1, Files: remote{object.OnDisk(disk), s}, Names: s.names})
-	s.must(err)
+	testenv.Must(s.t, err)
 	s.wire = pgwire.NewServer(s.engine, pgwire.Config{Trusted: true})
 	s.conn = s.connect()
 	return s
@@ -87,7 +87,7 @@ var clientConfig = sync.OnceValues(func() (*pgconn.Config, error) {
 
 func (s *server) connect() *pgconn.PgConn {
 	cfg, err := clientConfig()
-	s.must(err)
+	testenv.Must(s.t, err)
 	cfg = cfg.Copy()
 	cfg.RuntimeParams["spark.databricks.delta.retentionDurationCheck.enabled"] = "false"
 	cfg.DialFunc = func(context.Context, string, string) (net.Conn, error) {
@@ -96,21 +96,14 @@ func (s *server) connect() *pgconn.PgConn {
 		return ours, nil
 	}
 	conn, err := pgconn.ConnectConfig(s.t.Context(), cfg)
-	s.must(err)
+	testenv.Must(s.t, err)
 	return conn
 }
 
 func (s *server) stop() {
 	_ = s.conn.Close(s.t.Context())
 	s.wire.Shutdown(s.t.Context())
-	s.must(s.engine.Close())
-}
-
-func (s *server) must(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	testenv.Must(s.t, s.engine.Close())
 }
 
 func (s *server) setHook(h hook) { s.hook.Store(&h) }
@@ -128,14 +121,14 @@ func (s *server) try(sql string) (string, error) {
 		_, err := s.conn.CopyFrom(s.t.Context(), strings.NewReader(input), statement+"FROM STDIN")
 		return "", err
 	}
-	results, err := s.conn.Exec(s.t.Context(), sql).ReadAll()
+	result, err := testenv.LastResult(s.conn, sql)
 	if err != nil {
 		if s.conn.TxStatus() != 'I' {
 			_ = s.conn.Exec(s.t.Context(), "ROLLBACK").Close()
 		}
 		return "", err
 	}
-	return testenv.JoinRows(results[len(results)-1].Rows), nil
+	return testenv.JoinRows(result.Rows), nil
 }
 
 // uncertain runs a write that the hook may refuse, lose, or let land without saying so.

@@ -9,8 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
+	"github.com/deltasql/deltasql/internal/testenv"
 	"github.com/deltasql/deltasql/storage/object"
 	"github.com/deltasql/deltasql/storage/object/faulty"
 )
@@ -48,7 +47,7 @@ func (m *matrix) observe(s *server) (string, error) {
 	var state strings.Builder
 	for i, probe := range slices.Concat(probes, m.probes) {
 		rows, err := s.try(m.expand(probe))
-		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && i >= len(probes) && strings.HasPrefix(refusal.Code, "42") {
+		if i >= len(probes) && strings.HasPrefix(testenv.StateOf(err), "42") {
 			rows = "no such table"
 		} else if err != nil {
 			return "", fmt.Errorf("%s: %w", probe, err)

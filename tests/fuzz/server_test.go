@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/engine"
+	"github.com/deltasql/deltasql/internal/testenv"
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/function"
 	"github.com/deltasql/deltasql/sql/parser"
@@ -61,19 +62,19 @@ func start(t testing.TB) *server {
 	s.logger = slog.New(slog.NewTextHandler(&s.panics, nil))
 	t.Cleanup(vector.LimitDecoded(memoryLimit / 16))
 	s.open(t)
-	t.Cleanup(func() { must(t, s.Close()) })
+	t.Cleanup(func() { testenv.Must(t, s.Close()) })
 	return s
 }
 
 func (s *server) open(t testing.TB) {
 	var err error
 	s.Engine, err = engine.Open(engine.Config{DataDir: s.dataDir, MemoryLimit: memoryLimit, Threads: 1, Logger: s.logger})
-	must(t, err)
+	testenv.Must(t, err)
 	s.account = ""
 	s.commit(t, fmt.Sprintf(`ALTER USER admin PASSWORD '%[2]s'; CREATE USER %[1]s PASSWORD '%[2]s';
 		GRANT ALL PRIVILEGES ON CATALOG deltasql TO %[1]s; GRANT READ FILES, WRITE FILES ON LOCATION '%[3]s' TO %[1]s`, user, cheapVerifier(t), s.files))
 	account, err := s.Account(t.Context(), user)
-	must(t, err)
+	testenv.Must(t, err)
 	s.account = account.ID
 	s.commit(t, tables)
 }
@@ -81,7 +82,7 @@ func (s *server) open(t testing.TB) {
 // cheapVerifier has one iteration, so that logging in is not all that the fuzzer does.
 func cheapVerifier(t testing.TB) string {
 	salted, err := pbkdf2.Key(sha256.New, password, []byte("salt"), 1, sha256.Size)
-	must(t, err)
+	testenv.Must(t, err)
 	sign := func(text string) []byte {
 		mac := hmac.New(sha256.New, salted)
 		mac.Write([]byte(text))
@@ -93,7 +94,7 @@ func cheapVerifier(t testing.TB) string {
 
 func (s *server) connect(t testing.TB) *engine.Conn {
 	conn, err := s.Connect(t.Context(), engine.ConnOptions{User: "admin", Account: s.account})
-	must(t, err)
+	testenv.Must(t, err)
 	return conn
 }
 
@@ -101,7 +102,7 @@ func (s *server) connect(t testing.TB) *engine.Conn {
 func (s *server) commit(t testing.TB, text string) (column []string) {
 	conn := s.connect(t)
 	defer conn.Close()
-	must(t, conn.Script(t.Context(), text, func(result *engine.Result) error {
+	testenv.Must(t, conn.Script(t.Context(), text, func(result *engine.Result) error {
 		return eachValue(result, func(c int, value []byte) {
 			if c == 0 {
 				column = append(column, string(value))
@@ -135,8 +136,8 @@ func (s *server) try(t testing.TB, text string) (committed bool, err error) {
 func (s *server) tryAndRestore(t testing.TB, text string) error {
 	committed, err := s.try(t, text)
 	if committed {
-		must(t, s.Close())
-		must(t, os.RemoveAll(s.dataDir))
+		testenv.Must(t, s.Close())
+		testenv.Must(t, os.RemoveAll(s.dataDir))
 		s.open(t)
 	}
 	return err
@@ -212,14 +213,7 @@ func fail(t testing.TB, format string, args ...any) {
 		t.Fatalf(format, args...)
 	}
 	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666)
-	must(t, err)
+	testenv.Must(t, err)
 	_, err = fmt.Fprintf(file, "=== "+format+"\n", args...)
-	must(t, errors.Join(err, file.Close()))
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Must(t, errors.Join(err, file.Close()))
 }

@@ -141,7 +141,7 @@ func suiteStatements(t testing.TB) (all []string) {
 	ownNames := strings.NewReplacer(" t ", " t0 ", " t\n", " t0\n", " t.", " t0.", " u ", " u0 ", " u\n", " u0\n", " u.", " u0.")
 	for _, path := range append(top, nested...) {
 		content, err := os.ReadFile(path)
-		must(t, err)
+		testenv.Must(t, err)
 		setUp := map[string]string{}
 		for _, match := range record.FindAllStringSubmatch(ownNames.Replace(string(content)), -1) {
 			text := match[2]

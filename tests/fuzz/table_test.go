@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/deltasql/deltasql/internal/fuzzcheck"
+	"github.com/deltasql/deltasql/internal/testenv"
 	"github.com/deltasql/deltasql/sqlerr"
 )
 
@@ -31,11 +32,11 @@ func FuzzTable(f *testing.F) {
 	for _, pattern := range []string{"_delta_log/*0.json", "_delta_log/*1.json", "_delta_log/*2.json", "p=*/*.parquet"} {
 		matches, _ := filepath.Glob(filepath.Join(location, pattern))
 		data, err := os.ReadFile(matches[0])
-		must(f, err)
+		testenv.Must(f, err)
 		paths, contents = append(paths, matches[0]), append(contents, data)
 	}
 	// Checksums would refuse most changes before anything is believed.
-	must(f, filepath.WalkDir(location, func(path string, _ fs.DirEntry, err error) error {
+	testenv.Must(f, filepath.WalkDir(location, func(path string, _ fs.DirEntry, err error) error {
 		if strings.HasSuffix(path, ".crc") {
 			return os.Remove(path)
 		}
@@ -68,11 +69,11 @@ func FuzzTable(f *testing.F) {
 		// A new name for the directory keeps cached snapshots and footers from answering.
 		tables++
 		moved := fmt.Sprint(location, tables)
-		must(t, os.WriteFile(path, data, 0o666))
-		must(t, os.Rename(location, moved))
+		testenv.Must(t, os.WriteFile(path, data, 0o666))
+		testenv.Must(t, os.Rename(location, moved))
 		defer func() {
-			must(t, os.Rename(moved, location))
-			must(t, os.WriteFile(path, original, 0o666))
+			testenv.Must(t, os.Rename(moved, location))
+			testenv.Must(t, os.WriteFile(path, original, 0o666))
 		}()
 		defer fuzzcheck.Allocation(t, 0, 2*memoryLimit)()
 		_, err := s.try(t, strings.ReplaceAll(queries[int(query)%len(queries)], "$t", "delta.`"+moved+"`"))

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/deltasql/deltasql/internal/fuzzcheck"
+	"github.com/deltasql/deltasql/internal/testenv"
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/parser"
 )
@@ -44,7 +45,7 @@ var readers = [][3]string{
 // FuzzValues feeds the small languages inside strings: patterns, paths, casts, URLs and globs.
 func FuzzValues(f *testing.F) {
 	s := start(f)
-	must(f, os.WriteFile(s.files+"/a.csv", []byte("a,b\n1,2/3/2024\n"), 0o666))
+	testenv.Must(f, os.WriteFile(s.files+"/a.csv", []byte("a,b\n1,2/3/2024\n"), 0o666))
 	query := func(reader uint8, a, b string) string {
 		quote := func(text string) string { return parser.QuoteString(text, ast.DialectDefault) }
 		return "SELECT " + strings.NewReplacer("$1", quote(a), "$2", quote(b), "$DIR", quote(s.files)).Replace(readers[int(reader)%len(readers)][0])

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/deltasql/deltasql/internal/fuzzcheck"
+	"github.com/deltasql/deltasql/internal/testenv"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/wire/pgwire"
 )
@@ -59,9 +60,9 @@ func reach(t *testing.T, client net.Conn, stage uint8, data []byte) []byte {
 	frontend := pgproto3.NewFrontend(client, client)
 	ask := func(question pgproto3.FrontendMessage) pgproto3.BackendMessage {
 		frontend.Send(question)
-		must(t, frontend.Flush())
+		testenv.Must(t, frontend.Flush())
 		answer, err := frontend.Receive()
-		must(t, err)
+		testenv.Must(t, err)
 		return answer
 	}
 	switch stage {
@@ -83,7 +84,7 @@ func reach(t *testing.T, client net.Conn, stage uint8, data []byte) []byte {
 		}
 		return nil
 	}
-	must(t, logIn(t, client, ""))
+	testenv.Must(t, logIn(t, client, ""))
 	// Nothing that follows is committed by itself. A message of no known type ends the connection
 	// once all before it is answered, whereas Terminate would cancel what still runs.
 	out := framed('Q', []byte("BEGIN\x00"))
@@ -100,7 +101,7 @@ func reach(t *testing.T, client net.Conn, stage uint8, data []byte) []byte {
 
 func logIn(t *testing.T, client net.Conn, options string) error {
 	cfg, err := pgconn.ParseConfig("host=127.0.0.1 sslmode=disable dbname=deltasql user=" + user + " password=" + password)
-	must(t, err)
+	testenv.Must(t, err)
 	cfg.RuntimeParams["options"] = options
 	cfg.DialFunc = func(context.Context, string, string) (net.Conn, error) { return client, nil }
 	conn, err := pgconn.ConnectConfig(t.Context(), cfg)
@@ -138,7 +139,7 @@ func converse(t *testing.T, client net.Conn, data []byte, unframed bool) {
 		if err == io.ErrUnexpectedEOF { //nolint:errorlint // Receive does not wrap it
 			return
 		}
-		must(t, err)
+		testenv.Must(t, err)
 		if fault, ok := answer.(*pgproto3.ErrorResponse); ok && fault.Code == string(sqlerr.InternalError) {
 			fail(t, "%q\n%s", data, fault.Message)
 		}
@@ -148,7 +149,7 @@ func converse(t *testing.T, client net.Conn, data []byte, unframed bool) {
 func addWireSeeds(f *testing.F) {
 	encode := func(message pgproto3.FrontendMessage) []byte {
 		data, err := message.Encode(nil)
-		must(f, err)
+		testenv.Must(f, err)
 		return data
 	}
 	f.Add(uint8(firstBytes), bytes.Join([][]byte{encode(&pgproto3.GSSEncRequest{}), encode(&pgproto3.SSLRequest{}), encode(startup)}, nil))

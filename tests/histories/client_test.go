@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/deltasql/deltasql/internal/testenv"
 )
 
 // hotKeys are the keys that statements fight over. An INSERT's key is its stamp, which is higher.
@@ -34,11 +36,11 @@ func oneOf[T any](c *client, choices ...T) T { return choices[c.random.IntN(len(
 
 func (c *client) exec(sql string) (*pgconn.Result, error) {
 	c.statements++
-	results, err := c.conn.Exec(c.t.Context(), sql).ReadAll()
+	result, err := testenv.LastResult(c.conn, sql)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", sql, err)
 	}
-	return results[len(results)-1], nil
+	return result, nil
 }
 
 func refusal(err error) (state, message string) {

@@ -49,13 +49,7 @@ func sortsAndWindows() (queries []string) {
 func TestSpillingChangesNoAnswer(t *testing.T) {
 	var conns []*pgconn.PgConn
 	for _, cfg := range []engine.Config{{}, {AlwaysSpill: true, BatchRows: 32, Threads: 3}} {
-		cfg.DataDir = t.TempDir()
-		running, err := sqllogic.StartServer(cfg)
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = running.Close() })
-		conns = append(conns, server{&testenv.Server{DSN: running.DSN}}.connect(t))
+		conns = append(conns, testenv.Connect(t, sqllogic.Serve(t, cfg)).Conn)
 	}
 	for _, sql := range append([]string{sample}, sortsAndWindows()...) {
 		var answers [2][]string

@@ -109,14 +109,7 @@ func TestPeakStaysWithinTheLimit(t *testing.T) {
 
 type server struct{ *testenv.Server }
 
-func (s server) connect(t *testing.T) *pgconn.PgConn {
-	conn, err := pgconn.Connect(t.Context(), s.DSN)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = conn.Conn().Close() })
-	return conn
-}
+func (s server) connect(t *testing.T) *pgconn.PgConn { return testenv.Connect(t, s.DSN).Conn }
 
 var rowCount = regexp.MustCompile(`\bN\b`)
 
@@ -154,23 +147,19 @@ func (s server) checkSorted(t *testing.T, sql string) {
 	}
 }
 
-var highWater = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
-
 // measure checks the server's peak resident size since the previous step, and logs it.
 func (s server) measure(t *testing.T, name string, run func(*testing.T)) {
 	t.Run(name, func(t *testing.T) {
-		process, start := fmt.Sprint("/proc/", s.PID), time.Now()
+		start := time.Now()
 		run(t)
-		status, err := os.ReadFile(process + "/status")
-		match := highWater.FindSubmatch(status)
-		if match == nil {
-			t.Skipf("the system does not tell the peak: %v", err)
+		peak := s.PeakMiB()
+		if peak == 0 {
+			t.Skip("the system does not tell the peak")
 		}
-		peak, _ := strconv.Atoi(string(match[1]))
-		if t.Logf("%.1f s, peak %d MiB", time.Since(start).Seconds(), peak>>10); float64(peak>>10) > allowedPeak*float64(*limitMiB) {
+		if t.Logf("%.1f s, peak %d MiB", time.Since(start).Seconds(), peak); float64(peak) > allowedPeak*float64(*limitMiB) {
 			t.Errorf("the limit is %d MiB", *limitMiB)
 		}
 		// This begins a new peak. Where it is refused, later steps report the highest so far.
-		_ = os.WriteFile(process+"/clear_refs", []byte("5"), 0)
+		_ = os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", s.PID), []byte("5"), 0)
 	})
 }

@@ -130,12 +130,8 @@ func TestAnyOrderAgreesWithModel(t *testing.T) {
 		l := layout{history: i&1 != 0, ignoresNulls: i&2 != 0, loose: i&4 != 0, narrow: i&8 != 0, structs: i%3 == 0}
 		t.Run(fmt.Sprintf("%+v", l), func(t *testing.T) {
 			t.Parallel()
-			server, err := sqllogic.StartServer(engine.Config{DataDir: t.TempDir(), BatchRows: []int{0, 3}[i%5%2]})
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer server.Close()
-			conn, err := pgx.Connect(t.Context(), server.DSN+"&default_query_exec_mode=exec")
+			dsn := sqllogic.Serve(t, engine.Config{BatchRows: []int{0, 3}[i%5%2]})
+			conn, err := pgx.Connect(t.Context(), dsn+"&default_query_exec_mode=exec")
 			if err != nil {
 				t.Fatal(err)
 			}

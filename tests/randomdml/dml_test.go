@@ -51,12 +51,8 @@ func TestRandomChangesAgreeWithModel(t *testing.T) {
 		l := layout{partitioned: i&1 != 0, vectors: i&2 != 0 || i == 9, mapped: i&4 != 0, feed: i < 8, tracked: i%3 == 0}
 		t.Run(fmt.Sprintf("%+v", l), func(t *testing.T) {
 			t.Parallel()
-			server, err := sqllogic.StartServer(engine.Config{DataDir: t.TempDir(), Threads: 3, BatchRows: []int{0, 3, 16}[i%3]})
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer server.Close()
-			conn, err := pgx.Connect(t.Context(), server.DSN+"&default_query_exec_mode=exec")
+			dsn := sqllogic.Serve(t, engine.Config{Threads: 3, BatchRows: []int{0, 3, 16}[i%3]})
+			conn, err := pgx.Connect(t.Context(), dsn+"&default_query_exec_mode=exec")
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -48,13 +48,7 @@ func TestRandomQueriesAgreeWithDuckDB(t *testing.T) {
 	script := writeScript(t, &generator{Rand: rand.New(rand.NewPCG(*seed, 0))})
 	for name, config := range map[string]engine.Config{"default": {}, "tiny batches": {BatchRows: 3}} {
 		t.Run(name, func(t *testing.T) {
-			config.DataDir = t.TempDir()
-			server, err := sqllogic.StartServer(config)
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer server.Close()
-			report, err := sqllogic.RunFile(t.Context(), script, sqllogic.Options{DSN: server.DSN})
+			report, err := sqllogic.RunFile(t.Context(), script, sqllogic.Options{DSN: sqllogic.Serve(t, config)})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/deltasql/deltasql/engine"
+	"github.com/deltasql/deltasql/internal/testenv"
 	"github.com/deltasql/deltasql/tests/sqllogic"
 )
 
@@ -54,17 +55,8 @@ func TestViewsEqualTheirQueries(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			t.Parallel()
-			server, err := sqllogic.StartServer(engine.Config{DataDir: t.TempDir(), Threads: 3, BatchRows: []int{0, 3, 16}[i], SkipRewrites: i == 1})
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer server.Close()
-			conn, err := pgconn.Connect(t.Context(), server.DSN)
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer conn.Close(t.Context())
-			trial := &trial{T: t, conn: conn}
+			dsn := sqllogic.Serve(t, engine.Config{Threads: 3, BatchRows: []int{0, 3, 16}[i], SkipRewrites: i == 1})
+			trial := &trial{T: t, conn: testenv.Connect(t, dsn).Conn}
 			trial.query("CREATE TABLE a (" + columns + ") " + layout.a + "; CREATE TABLE b (" + columns + ") " + layout.b)
 			trial.run(generator{rand.New(rand.NewPCG(*seed, uint64(i)))}, layout.view)
 		})
@@ -104,11 +96,11 @@ func (t *trial) run(g generator, clauses string) {
 
 // query returns the rows as sorted lines.
 func (t *trial) query(sql string) (lines []string) {
-	results, err := t.conn.Exec(t.Context(), sql).ReadAll()
+	result, err := testenv.LastResult(t.conn, sql)
 	if err != nil {
 		t.fail("%s: %v", sql, err)
 	}
-	for _, row := range results[len(results)-1].Rows {
+	for _, row := range result.Rows {
 		line := ""
 		for _, cell := range row {
 			line += string(cell) + " "

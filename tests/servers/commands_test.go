@@ -17,29 +17,29 @@ func copyCatalog(c *cluster) {
 
 	moved := []string{"catalog", "copy", "--data-dir", dir, "--to", c.catalog, "--warehouse", c.warehouse}
 	c.command(false, "is missing from", moved...)
-	c.check(os.CopyFS(c.warehouse, os.DirFS(tables)))
+	testenv.Must(c, os.CopyFS(c.warehouse, os.DirFS(tables)))
 	own("INSERT INTO t VALUES (2)")
 	c.command(false, "deltasql.default.t is missing from .* out of date", moved...)
-	c.check(os.RemoveAll(c.warehouse))
-	c.check(os.CopyFS(c.warehouse, os.DirFS(tables)))
+	testenv.Must(c, os.RemoveAll(c.warehouse))
+	testenv.Must(c, os.CopyFS(c.warehouse, os.DirFS(tables)))
 	c.command(true, "Managed tables: 2", moved...)
 	c.command(false, "CATALOG_NOT_EMPTY", moved...)
 	a := c.connect(c.start().DSN)
-	a.run("INSERT INTO t VALUES (4)")
-	a.want("SELECT * FROM v", "7")
-	a.want("SELECT target_table_name FROM system.access.table_lineage WHERE source_table_name = 't'", "u")
+	a.Run("INSERT INTO t VALUES (4)")
+	a.Want("SELECT * FROM v", "7")
+	a.Want("SELECT target_table_name FROM system.access.table_lineage WHERE source_table_name = 't'", "u")
 
 	inPlace := c.postgres.NewCatalog()
 	c.command(true, "they are used in .*tables", "catalog", "copy", "--data-dir", dir, "--to", inPlace)
-	c.connect(testenv.StartServer(c, c.program, "--catalog", inPlace).DSN).want("SELECT * FROM v", "3")
+	c.connect(testenv.StartServer(c, c.program, "--catalog", inPlace).DSN).Want("SELECT * FROM v", "3")
 }
 
 func backUpAndRecover(c *cluster) {
 	server, file := c.start(), filepath.Join(c.TempDir(), "backup")
 	a := c.connect(server.DSN)
-	a.run("CREATE TABLE t (n INT)", "INSERT INTO t VALUES (1)", "CREATE VIEW v AS SELECT sum(n) FROM t")
+	a.Run("CREATE TABLE t (n INT)", "INSERT INTO t VALUES (1)", "CREATE VIEW v AS SELECT sum(n) FROM t")
 	c.command(true, "Backed up", "catalog", "backup", file, "--catalog", c.catalog)
-	a.run("DROP VIEW v", "CREATE TABLE later (n INT); INSERT INTO t VALUES (2)")
+	a.Run("DROP VIEW v", "CREATE TABLE later (n INT); INSERT INTO t VALUES (2)")
 	c.command(false, "CATALOG_IN_USE", "catalog", "restore", file, "--catalog", c.catalog)
 	server.Stop()
 
@@ -50,7 +50,7 @@ func backUpAndRecover(c *cluster) {
 	c.catalog = c.postgres.NewCatalog()
 	c.command(false, "CATALOG_MISSING", "sql", "--catalog", c.catalog, "--warehouse", c.warehouse, "-c", "SELECT 1")
 	c.command(true, "Managed tables: 2", "catalog", "rebuild", "--catalog", c.catalog, "--warehouse", c.warehouse)
-	c.connect(c.start().DSN).want("SELECT sum(n) FROM t", "3")
+	c.connect(c.start().DSN).Want("SELECT sum(n) FROM t", "3")
 }
 
 func refuseBadSettings(c *cluster) {
@@ -68,6 +68,6 @@ func refuseBadSettings(c *cluster) {
 	refused(`"absent" does not exist`, strings.Replace(c.catalog, "/postgres?", "/absent?", 1))
 	refused("has no schema", c.postgres.URL+"&search_path=absent")
 	c.command(false, "name the target with --to", "catalog", "copy", c.catalog)
-	c.connect(c.start().DSN).run("CREATE TABLE t (n INT)")
+	c.connect(c.start().DSN).Run("CREATE TABLE t (n INT)")
 	refused("WAREHOUSE_MISMATCH", c.catalog, "--warehouse", c.TempDir())
 }

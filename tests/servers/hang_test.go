@@ -24,28 +24,28 @@ func TestAServerHangsAndComesBack(t *testing.T) {
 	l := newLoad(c, holder, "40001 58030 08007")
 	follows := func(on *testenv.Server) {
 		one := c.connect(on.DSN)
-		sent := one.run("SELECT count(*) FROM sent")
-		c.eventually("the schedule runs", func() bool { return one.run("SELECT count(*) > "+sent+" FROM copied") == "t" })
+		sent := one.Run("SELECT count(*) FROM sent")
+		c.eventually("the schedule runs", func() bool { return one.Run("SELECT count(*) > "+sent+" FROM copied") == "t" })
 	}
-	c.connect(holder.DSN).run("CREATE STREAMING TABLE copied SCHEDULE EVERY 1 SECOND AS SELECT * FROM STREAM(sent)")
+	c.connect(holder.DSN).Run("CREATE STREAMING TABLE copied SCHEDULE EVERY 1 SECOND AS SELECT * FROM STREAM(sent)")
 	l.join(holder)
 	follows(holder)
 	other := c.start()
 	l.join(other)
 	for range *hangs {
 		l.advance()
-		c.check(syscall.Kill(holder.PID, syscall.SIGSTOP))
+		testenv.Must(c, syscall.Kill(holder.PID, syscall.SIGSTOP))
 		since := time.Now()
 		l.advance()
 		writing := time.Since(since)
 		follows(other)
 		t.Logf("20 more commits took %v, and the schedule moved within %v", writing, time.Since(since))
-		c.check(syscall.Kill(holder.PID, syscall.SIGCONT))
+		testenv.Must(c, syscall.Kill(holder.PID, syscall.SIGCONT))
 		holder, other = other, holder
 	}
 	l.advance()
 	l.verify(holder, other)
 	one := c.connect(holder.DSN)
-	one.run("REFRESH STREAMING TABLE copied")
-	one.want("SELECT count(*) = (SELECT count(*) FROM sent) AND count(*) = count(DISTINCT id) FROM copied", "t")
+	one.Run("REFRESH STREAMING TABLE copied")
+	one.Want("SELECT count(*) = (SELECT count(*) FROM sent) AND count(*) = count(DISTINCT id) FROM copied", "t")
 }

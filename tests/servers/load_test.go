@@ -38,7 +38,7 @@ type load struct {
 }
 
 func newLoad(c *cluster, on *testenv.Server, expected string) *load {
-	c.connect(on.DSN).run("CREATE TABLE stock AS SELECT 0 AS n", "CREATE TABLE sent (id BIGINT)", "CREATE TABLE received (id BIGINT)")
+	c.connect(on.DSN).Run("CREATE TABLE stock AS SELECT 0 AS n", "CREATE TABLE sent (id BIGINT)", "CREATE TABLE received (id BIGINT)")
 	l := &load{cluster: c, expected: expected, outcomes: map[int64]bool{}}
 	c.Cleanup(l.stop)
 	return l
@@ -46,26 +46,26 @@ func newLoad(c *cluster, on *testenv.Server, expected string) *load {
 
 // join adds clients, which go on until their server dies.
 func (l *load) join(s *testenv.Server) {
-	repeat := func(step func(client) error) {
+	repeat := func(step func(*testenv.Client) error) {
 		c := l.connect(s.DSN)
 		l.clients.Go(func() {
-			for !l.stopping.Load() && !c.conn.IsClosed() {
+			for !l.stopping.Load() && !c.Conn.IsClosed() {
 				err := step(c)
-				if state := stateOf(err); state != "" && !strings.Contains(l.expected, state) {
+				if state := testenv.StateOf(err); state != "" && !strings.Contains(l.expected, state) {
 					l.Error(err)
 				}
 				if err != nil {
-					_, _ = c.try("ROLLBACK")
+					_, _ = c.Try("ROLLBACK")
 					time.Sleep(5 * time.Millisecond)
 				}
 			}
 		})
 	}
 	for _, statement := range []string{transfer, delivery, single} {
-		repeat(func(c client) error { return l.write(c, statement) })
+		repeat(func(c *testenv.Client) error { return l.write(c, statement) })
 	}
-	repeat(func(c client) error {
-		sums, err := c.try(balance)
+	repeat(func(c *testenv.Client) error {
+		sums, err := c.Try(balance)
 		if err == nil && sums != "0 0" {
 			l.Errorf("a reader saw part of a transaction: the sums are %s", sums)
 		}
@@ -73,12 +73,12 @@ func (l *load) join(s *testenv.Server) {
 	})
 }
 
-func (l *load) write(c client, statement string) error {
+func (l *load) write(c *testenv.Client, statement string) error {
 	id := l.ids.Add(1)
-	_, err := c.try(fmt.Sprintf(statement, id))
+	_, err := c.Try(fmt.Sprintf(statement, id))
 	if err == nil {
 		l.committed.Add(1)
-	} else if state := stateOf(err); state == "" || state == "08007" {
+	} else if state := testenv.StateOf(err); state == "" || state == "08007" {
 		return err
 	}
 	l.mu.Lock()
@@ -102,10 +102,10 @@ func (l *load) verify(servers ...*testenv.Server) {
 	l.stop()
 	for _, s := range servers {
 		c := l.connect(s.DSN)
-		c.want(balance, "0 0")
-		c.want("SELECT count(*) - count(DISTINCT abs(id) % 1000000) FROM received", "0")
+		c.Want(balance, "0 0")
+		c.Want("SELECT count(*) - count(DISTINCT abs(id) % 1000000) FROM received", "0")
 		found := map[string]bool{}
-		for id := range strings.SplitSeq(c.run("SELECT abs(id) % 1000000 FROM received"), "; ") {
+		for id := range strings.SplitSeq(c.Run("SELECT abs(id) % 1000000 FROM received"), "; ") {
 			found[id] = true
 		}
 		for id, committed := range l.outcomes {
@@ -149,7 +149,7 @@ func postgresRestartsUnderLoad(c *cluster) {
 	for range *faults {
 		l.advance()
 		c.postgres.Stop()
-		_, err := idle.try("SELECT * FROM stock")
+		_, err := idle.Try("SELECT * FROM stock")
 		if c.postgres.Start(); err == nil || !strings.Contains(err.Error(), "[CATALOG_UNAVAILABLE] The catalog at postgres://127.0.0.1:") {
 			c.Errorf("without PostgreSQL, got %v", err)
 		}

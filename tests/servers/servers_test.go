@@ -2,21 +2,14 @@
 package servers
 
 import (
-	"context"
-	"errors"
 	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"github.com/deltasql/deltasql/internal/testenv"
 )
-
-// patience bounds every wait. Only a test that fails uses it up.
-const patience = 90 * time.Second
 
 // cluster is an empty catalog and warehouse.
 type cluster struct {
@@ -50,13 +43,6 @@ func TestServers(t *testing.T) {
 	}
 }
 
-func (c *cluster) check(err error) {
-	c.Helper()
-	if err != nil {
-		c.Fatal(err)
-	}
-}
-
 func (c *cluster) start() *testenv.Server {
 	s := testenv.StartServer(c, c.program, "--catalog", c.catalog, "--warehouse", c.warehouse)
 	c.Cleanup(func() { c.wantNoPassword(s.Log()) })
@@ -83,71 +69,28 @@ func (c *cluster) command(succeeds bool, pattern string, args ...string) {
 
 func (c *cluster) eventually(what string, holds func() bool) {
 	c.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(testenv.Patience); !holds(); time.Sleep(10 * time.Millisecond) {
 		if c.Failed() || time.Now().After(deadline) {
 			c.Fatalf("gave up waiting until %s", what)
 		}
 	}
 }
 
-type client struct {
-	*cluster
-	conn *pgconn.PgConn
-}
-
-func (c *cluster) connect(dsn string) client {
+func (c *cluster) connect(dsn string) *testenv.Client {
 	c.Helper()
-	conn, err := pgconn.Connect(c.Context(), dsn)
-	c.check(err)
-	c.Cleanup(func() { _ = conn.Close(context.Background()) })
-	return client{c, conn}
+	client := testenv.Connect(c, dsn)
+	try := client.Try
+	client.Try = func(sql string) (string, error) {
+		rows, err := try(sql)
+		if err != nil {
+			c.wantNoPassword(err.Error())
+		}
+		return rows, err
+	}
+	return client
 }
 
 // pair starts two servers, and connects to each.
-func (c *cluster) pair() (a, b client) { return c.connect(c.start().DSN), c.connect(c.start().DSN) }
-
-// try returns the rows of the last statement.
-func (c client) try(sql string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	results, err := c.conn.Exec(ctx, sql).ReadAll()
-	if err != nil {
-		c.wantNoPassword(err.Error())
-		return "", err
-	}
-	return testenv.JoinRows(results[len(results)-1].Rows), nil
-}
-
-// run sends each statement by itself, and returns the rows of the last.
-func (c client) run(statements ...string) (rows string) {
-	c.Helper()
-	for _, sql := range statements {
-		var err error
-		if rows, err = c.try(sql); err != nil {
-			c.Fatalf("%s: %v", sql, err)
-		}
-	}
-	return rows
-}
-
-func (c client) want(sql, rows string) {
-	c.Helper()
-	if got := c.run(sql); got != rows {
-		c.Fatalf("%s: got %q, want %q", sql, got, rows)
-	}
-}
-
-func (c client) refuses(sql, state string) {
-	c.Helper()
-	if _, err := c.try(sql); stateOf(err) != state {
-		c.Fatalf("%s: got %v, want SQLSTATE %s", sql, err, state)
-	}
-}
-
-// stateOf is empty unless the server sent the error.
-func stateOf(err error) string {
-	if sent, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return sent.Code
-	}
-	return ""
+func (c *cluster) pair() (a, b *testenv.Client) {
+	return c.connect(c.start().DSN), c.connect(c.start().DSN)
 }

@@ -2,15 +2,15 @@ package soak
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/deltasql/deltasql/internal/testenv"
 )
 
 // workload is what the clients share.
@@ -60,11 +60,6 @@ func (c *client) run(statements ...string) error {
 // fresh returns a name that was never used, so that whatever the server keeps by name piles up.
 func (c *client) fresh(prefix string) string { return fmt.Sprint(prefix, c.names.Add(1)) }
 
-func hasState(err error, states ...string) bool {
-	var refusal *pgconn.PgError
-	return errors.As(err, &refusal) && slices.Contains(states, refusal.Code)
-}
-
 // workUntil does tasks with random pauses of a given mean between them.
 func (c *client) workUntil(end time.Time, pause time.Duration) {
 	const reportedFailures = 20
@@ -76,7 +71,7 @@ func (c *client) workUntil(end time.Time, pause time.Duration) {
 		}
 		time.Sleep(wait)
 		switch err := c.pick()(c); {
-		case hasState(err, "40001"):
+		case testenv.StateOf(err) == "40001":
 			c.lost.Add(1)
 		case err != nil:
 			c.failed.Add(1)

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/deltasql/deltasql/internal/testenv"
 )
 
 // The tables keep their size, and soon forget their removed files, so the server has no reason to grow.
@@ -134,7 +136,7 @@ func copyIn(c *client) error {
 	if givesUp {
 		rows = io.MultiReader(rows, iotest.ErrReader(errors.New("the client gives up")))
 	}
-	if _, err := c.conn.CopyFrom(c.ctx, rows, "COPY events FROM STDIN"); !givesUp || !hasState(err, "57014") {
+	if _, err := c.conn.CopyFrom(c.ctx, rows, "COPY events FROM STDIN"); !givesUp || testenv.StateOf(err) != "57014" {
 		return err
 	}
 	return nil
@@ -168,7 +170,7 @@ func cancel(c *client) error {
 }
 
 func wantState(err error, state string) error {
-	if hasState(err, state) {
+	if testenv.StateOf(err) == state {
 		return nil
 	}
 	return errors.Join(errors.New("the statement did not fail with "+state), err)

@@ -24,7 +24,7 @@ func TestCluster(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, pair){"types": everyType, "log": tableFeatures, "failures": failures, "tpch": tpch, "expressions": expressions} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, openPair(t, startServer(t, engine.Config{Spark: client})))
+			test(t, openPair(t, sqllogic.Serve(t, engine.Config{Spark: client})))
 		})
 	}
 	if *sltGlob != "" {
@@ -42,46 +42,46 @@ func everyType(t *testing.T, p pair) {
 	p.agree(t, everyValue+", NULL, INTERVAL '-1-2' YEAR TO MONTH, INTERVAL '-1 02:03:04.5' DAY TO SECOND, make_interval(1, 2, 3, 4, 5, 6, 7.5), array()")
 	const layout = " PARTITIONED BY (b, f, small, wide, s, day, ts, ntz) TBLPROPERTIES ('delta.columnMapping.mode' = 'id') AS "
 	rows := "SELECT v.* FROM range(2) LEFT JOIN (" + everyValue + ") v ON id = 0"
-	p.local.run(t, "CREATE TABLE ours"+layout+rows)
-	p.spark.run(t, "CREATE TABLE theirs"+layout+"SELECT * FROM ours")
-	want := p.local.run(t, "SELECT *, hour(ts) FROM ours ORDER BY b")
-	p.local.want(t, "SELECT *, hour(ts) FROM theirs ORDER BY b", want)
-	p.spark.want(t, "SELECT *, hour(ts) FROM theirs ORDER BY b", want)
-	p.local.want(t, "VERIFY TABLE theirs", p.local.run(t, "VERIFY TABLE ours"))
+	p.local.Run("CREATE TABLE ours" + layout + rows)
+	p.spark.Run("CREATE TABLE theirs" + layout + "SELECT * FROM ours")
+	want := p.local.Run("SELECT *, hour(ts) FROM ours ORDER BY b")
+	p.local.Want("SELECT *, hour(ts) FROM theirs ORDER BY b", want)
+	p.spark.Want("SELECT *, hour(ts) FROM theirs ORDER BY b", want)
+	p.local.Want("VERIFY TABLE theirs", p.local.Run("VERIFY TABLE ours"))
 }
 
 func tableFeatures(t *testing.T, p pair) {
-	p.local.run(t, "CREATE TABLE t (id INT, s STRING, p STRING) PARTITIONED BY (p) LOCATION '"+filepath.ToSlash(t.TempDir())+"/a [b]*{c} 50%25+é'"+
+	p.local.Run("CREATE TABLE t (id INT, s STRING, p STRING) PARTITIONED BY (p) LOCATION '" + filepath.ToSlash(t.TempDir()) + "/a [b]*{c} 50%25+é'" +
 		" TBLPROPERTIES ('delta.columnMapping.mode' = 'name', 'delta.enableDeletionVectors' = true, 'delta.enableTypeWidening' = true)")
 	for _, sql := range []string{
 		"INSERT INTO t SELECT id, if(id % 3 = 0, 'bad', string(id)), array('a/b:%20', NULL)[id % 2] FROM range(30000)",
 		"DELETE FROM t WHERE s = 'bad'", "ALTER TABLE t RENAME COLUMN s TO text", "ALTER TABLE t ALTER COLUMN id TYPE BIGINT",
 	} {
-		p.local.run(t, sql)
+		p.local.Run(sql)
 	}
 	p.agree(t, "SELECT *, _metadata.file_path, _metadata.row_index FROM t WHERE int(text) > 5 AND (p IS NULL OR id > 9) ORDER BY id")
-	p.spark.run(t, "BEGIN; INSERT INTO t VALUES (5000000000, 'new', 'c')")
-	p.spark.want(t, "SELECT count(*), max(id), (SELECT count(*) FROM t VERSION AS OF 1 WHERE p > 'a') FROM t", "20001|5000000000|15000")
-	p.spark.run(t, "ROLLBACK")
-	p.local.want(t, "SELECT count(*) FROM t", "20000")
+	p.spark.Run("BEGIN; INSERT INTO t VALUES (5000000000, 'new', 'c')")
+	p.spark.Want("SELECT count(*), max(id), (SELECT count(*) FROM t VERSION AS OF 1 WHERE p > 'a') FROM t", "20001|5000000000|15000")
+	p.spark.Run("ROLLBACK")
+	p.local.Want("SELECT count(*) FROM t", "20000")
 }
 
 func failures(t *testing.T, p pair) {
 	dir := filepath.ToSlash(t.TempDir())
-	p.local.run(t, "CREATE TABLE t (id BIGINT NOT NULL, twice BIGINT GENERATED ALWAYS AS (id * 2), c CHAR(3) DEFAULT 'x', CONSTRAINT small CHECK (id < 100)) LOCATION '"+dir+"'")
-	p.spark.fails(t, "SELECT 1 / id FROM range(2)", "22012", "DIVIDE_BY_ZERO")
-	p.spark.fails(t, "INSERT INTO t (id) SELECT id FROM range(101)", "23001", "small")
-	p.spark.fails(t, "INSERT INTO t (id) SELECT nullif(id, 1) FROM range(2)", "23502", "`id`")
+	p.local.Run("CREATE TABLE t (id BIGINT NOT NULL, twice BIGINT GENERATED ALWAYS AS (id * 2), c CHAR(3) DEFAULT 'x', CONSTRAINT small CHECK (id < 100)) LOCATION '" + dir + "'")
+	p.spark.Fails("SELECT 1 / id FROM range(2)", "22012", "DIVIDE_BY_ZERO")
+	p.spark.Fails("INSERT INTO t (id) SELECT id FROM range(101)", "23001", "small")
+	p.spark.Fails("INSERT INTO t (id) SELECT nullif(id, 1) FROM range(2)", "23502", "`id`")
 	// Two of these would take both of the cluster's cores for hours, unless they were interrupted.
-	p.spark.run(t, "SET statement_timeout = '2s'")
-	p.spark.fails(t, "INSERT INTO t (id) SELECT max(id % 7) FROM range(100000000000000)", "57014", "statement_timeout")
-	p.spark.fails(t, "SELECT max(id % 7) FROM range(100000000000000)", "57014", "statement_timeout")
-	p.spark.run(t, "SET statement_timeout = '3min'")
+	p.spark.Run("SET statement_timeout = '2s'")
+	p.spark.Fails("INSERT INTO t (id) SELECT max(id % 7) FROM range(100000000000000)", "57014", "statement_timeout")
+	p.spark.Fails("SELECT max(id % 7) FROM range(100000000000000)", "57014", "statement_timeout")
+	p.spark.Run("SET statement_timeout = '3min'")
 	if left, _ := filepath.Glob(dir + "/write-*"); left != nil {
 		t.Errorf("failed writes left %v", left)
 	}
-	p.spark.run(t, "INSERT INTO t (id) SELECT id FROM range(2)")
-	p.local.want(t, "SELECT * FROM t ORDER BY id", "0|0|x  \n1|2|x  ")
+	p.spark.Run("INSERT INTO t (id) SELECT id FROM range(2)")
+	p.local.Want("SELECT * FROM t ORDER BY id", "0|0|x  \n1|2|x  ")
 }
 
 // smallTPCH has the columns that the queries in CI use.
@@ -96,19 +96,19 @@ CREATE TABLE lineitem AS SELECT id div 3 AS l_orderkey, CAST(id % 50 AS DECIMAL(
 func tpch(t *testing.T, p pair) {
 	queries := []int{1, 4, 22}
 	if *tpchDir == "" {
-		p.local.run(t, smallTPCH)
+		p.local.Run(smallTPCH)
 	} else {
 		queries = nil
 		for n := range 22 {
 			queries = append(queries, n+1)
 		}
 		for table := range strings.FieldsSeq("customer lineitem nation orders part partsupp region supplier") {
-			p.local.run(t, fmt.Sprintf("CREATE TABLE %s USING delta LOCATION '%s/%s'", table, *tpchDir, table))
+			p.local.Run(fmt.Sprintf("CREATE TABLE %s USING delta LOCATION '%s/%s'", table, *tpchDir, table))
 		}
 	}
 	for _, n := range queries {
 		text, err := os.ReadFile(testenv.Shared(t, "bench", "queries", "tpch", fmt.Sprintf("q%d.sql", n)))
-		check(t, err)
+		testenv.Must(t, err)
 		p.agree(t, string(text))
 	}
 }
@@ -121,8 +121,8 @@ func runFiles(t *testing.T, cluster spark.Cluster) {
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			t.Parallel()
-			report, err := sqllogic.RunFile(t.Context(), file, sqllogic.Options{DSN: startServer(t, engine.Config{Spark: cluster}) + "&engine=spark"})
-			check(t, err)
+			report, err := sqllogic.RunFile(t.Context(), file, sqllogic.Options{DSN: sqllogic.Serve(t, engine.Config{Spark: cluster}) + "&engine=spark"})
+			testenv.Must(t, err)
 			refused := 0
 			for _, failure := range report.Failures {
 				if strings.Contains(failure.Problem, "UNSUPPORTED_FEATURE.SPARK_ENGINE") {

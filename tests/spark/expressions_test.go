@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/deltasql/deltasql/internal/testenv"
 )
 
 var compareAll = flag.Bool("expressions", false, "compare all of testdata/expressions.sql on both engines")
@@ -24,9 +26,9 @@ func expressions(t *testing.T, p pair) {
 		t.Skip("needs -expressions")
 	}
 	text, err := os.ReadFile("testdata/expressions.sql")
-	check(t, err)
+	testenv.Must(t, err)
 	p.both(t, "SET TIME ZONE 'Europe/Oslo'")
-	p.local.run(t, sampleRows)
+	p.local.Run(sampleRows)
 	for line := range strings.Lines(string(text)) {
 		switch line = strings.TrimSpace(line); {
 		case strings.HasPrefix(line, "SET "):

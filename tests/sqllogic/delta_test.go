@@ -15,16 +15,10 @@ func TestDeltaTables(t *testing.T) {
 	}
 	for _, configuration := range configurations {
 		t.Run(configuration.name, func(t *testing.T) {
-			dsn := startServer(t, configuration.cfg)
+			dsn := Serve(t, configuration.cfg)
 			for _, file := range files {
 				t.Run(filepath.Base(file), func(t *testing.T) {
-					report, err := RunFile(t.Context(), file, Options{DSN: dsn})
-					for _, failure := range report.Failures {
-						t.Error(failure)
-					}
-					if err != nil || report.Passed == 0 {
-						t.Errorf("%d checks passed: %v", report.Passed, err)
-					}
+					Pass(t, file, Options{DSN: dsn})
 				})
 			}
 		})

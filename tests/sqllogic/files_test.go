@@ -1,7 +1,6 @@
 package sqllogic
 
 import (
-	"log/slog"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -54,27 +53,6 @@ func TestFilesInABucket(t *testing.T) {
 
 func passFile(t *testing.T, file string, cfg engine.Config, opts Options) {
 	t.Helper()
-	opts.DSN = startServer(t, cfg)
-	report, err := RunFile(t.Context(), file, opts)
-	for _, failure := range report.Failures {
-		t.Error(failure)
-	}
-	if err != nil || report.Passed == 0 {
-		t.Errorf("%d checks passed: %v", report.Passed, err)
-	}
-}
-
-func startServer(t *testing.T, cfg engine.Config) (dsn string) {
-	t.Helper()
-	cfg.DataDir, cfg.Logger = t.TempDir(), slog.New(slog.NewTextHandler(t.Output(), nil))
-	server, err := StartServer(cfg)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := server.Close(); err != nil {
-			t.Error(err)
-		}
-	})
-	return server.DSN
+	opts.DSN = Serve(t, cfg)
+	Pass(t, file, opts)
 }

@@ -10,13 +10,7 @@ func TestParquetFilesOfOtherWriters(t *testing.T) {
 	file := testenv.Shared(t, "parquet-files", "files.slt")
 	for _, configuration := range configurations {
 		t.Run(configuration.name, func(t *testing.T) {
-			report, err := RunFile(t.Context(), file, Options{DSN: startServer(t, configuration.cfg)})
-			for _, failure := range report.Failures {
-				t.Error(failure)
-			}
-			if err != nil || report.Passed == 0 {
-				t.Errorf("%d checks passed: %v", report.Passed, err)
-			}
+			Pass(t, file, Options{DSN: Serve(t, configuration.cfg)})
 		})
 	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func TestRegisterTablesReportsEachTable(t *testing.T) {
-	conn, err := pgx.Connect(t.Context(), startServer(t, engine.Config{}))
+	conn, err := pgx.Connect(t.Context(), Serve(t, engine.Config{}))
 	if err != nil {
 		t.Fatal(err)
 	}

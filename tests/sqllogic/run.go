@@ -19,6 +19,8 @@ import (
 	"github.com/dlclark/regexp2"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/deltasql/deltasql/storage/object"
 )
 
 // Options say how to run a file.
@@ -92,7 +94,12 @@ func RunFile(ctx context.Context, path string, opts Options) (Report, error) {
 	defer func() { _ = os.RemoveAll(scratch) }()
 	vars := map[string]string{"TMP": filepath.ToSlash(scratch), "HERE": filepath.ToSlash(here)}
 	maps.Copy(vars, opts.Vars)
-	text := expand(string(content), vars)
+	text := string(content)
+	if object.IsURL(vars["TMP"]) {
+		// Files that spell the directory as a URL must not make a local path of the bucket's.
+		text = strings.NewReplacer("file://${TMP}", "${TMP}", "file:${TMP}", "${TMP}").Replace(text)
+	}
+	text = expand(text, vars)
 
 	run := &fileRun{format: opts.Format, registry: pgtype.NewMap(), labels: map[string]string{}}
 	if run.format == "" || run.format == Auto {

@@ -19,7 +19,7 @@ func runText(t *testing.T, text string, passed int) {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	report, err := RunFile(t.Context(), path, Options{DSN: startServer(t, engine.Config{}), Vars: map[string]string{"N": "2"}})
+	report, err := RunFile(t.Context(), path, Options{DSN: Serve(t, engine.Config{}), Vars: map[string]string{"N": "2"}})
 	rightlyFailed := slices.DeleteFunc(slices.Clone(report.Failures), func(f Failure) bool { return !strings.Contains(f.SQL, "WRONG") })
 	if wrong := strings.Count(text, "WRONG"); err != nil || report.Passed != passed || len(report.Failures) != wrong || len(rightlyFailed) != wrong {
 		t.Errorf("%d passed, want %d; %v; the failures are\n%v", report.Passed, passed, err, report.Failures)
@@ -111,6 +111,18 @@ halt
 statement ok
 NONSENSE
 `, 3)
+}
+
+func TestAFileURLFollowsTheDirectoryIntoABucket(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const text = "statement ok\nCREATE TABLE t LOCATION 'file:${TMP}/t' AS SELECT 1 AS n\n\nquery I\nSELECT n FROM delta.`${TMP}/t`\n----\n1\n"
+	if err := os.WriteFile("file.slt", []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var cfg engine.Config
+	var opts Options
+	InBucket(&cfg, &opts)
+	passFile(t, "file.slt", cfg, opts)
 }
 
 func TestDetect(t *testing.T) {

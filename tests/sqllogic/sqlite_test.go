@@ -14,13 +14,7 @@ func TestSQLiteSuite(t *testing.T) {
 	for _, name := range []string{"select1.test", "select4.test", "select5.test"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			report, err := RunFile(t.Context(), testenv.Shared(t, "sqlite-suite", name), Options{DSN: startServer(t, engine.Config{})})
-			for _, failure := range report.Failures {
-				t.Error(failure)
-			}
-			if err != nil || report.Passed == 0 {
-				t.Errorf("%d checks passed: %v", report.Passed, err)
-			}
+			Pass(t, testenv.Shared(t, "sqlite-suite", name), Options{DSN: Serve(t, engine.Config{})})
 		})
 	}
 }

@@ -1,3 +1,4 @@
+// Package streams tests, through the wire, the streams that need a broker, a second client or a damaged log.
 package streams
 
 import (
@@ -8,19 +9,34 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/deltasql/deltasql/engine"
+	"github.com/deltasql/deltasql/internal/testenv"
+	"github.com/deltasql/deltasql/tests/sqllogic"
 )
 
+type client struct {
+	*testenv.Client
+	dsn string
+}
+
+// start connects to a new server with one worker, so that a statement which kept it would stop all others.
+func start(t *testing.T) client {
+	dsn := sqllogic.Serve(t, engine.Config{Threads: 1})
+	return client{testenv.Connect(t, dsn), dsn}
+}
+
 // follow starts a COPY on a connection of its own. Its lines end with its error.
-func (c *client) follow(sql string) (*client, *bufio.Reader) {
-	follower := connect(c.t, c.dsn)
+func (c client) follow(sql string) (*testenv.Client, *bufio.Reader) {
+	follower := testenv.Connect(c.T, c.dsn)
 	lines, out := io.Pipe()
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		_, err := follower.conn.CopyTo(c.t.Context(), out, sql)
+		_, err := follower.Conn.CopyTo(c.T.Context(), out, sql)
 		out.CloseWithError(err)
 	}()
-	c.t.Cleanup(func() { lines.Close(); <-done })
+	c.T.Cleanup(func() { lines.Close(); <-done })
 	return follower, bufio.NewReader(lines)
 }
 
@@ -34,7 +50,7 @@ func wantLine(t *testing.T, lines *bufio.Reader, want string) {
 func TestCopyFollowsCommits(t *testing.T) {
 	c, other := start(t), start(t)
 	table := "delta.`" + filepath.ToSlash(t.TempDir()) + "`"
-	c.run("CREATE TABLE " + table + " AS SELECT 1 AS id")
+	c.Run("CREATE TABLE " + table + " AS SELECT 1 AS id")
 	follower, lines := c.follow("COPY (SELECT id * 10 AS n FROM STREAM(" + table + ")) TO STDOUT (FORMAT csv, HEADER)")
 	_, json := c.follow("COPY (SELECT * FROM STREAM " + table + ") TO STDOUT (FORMAT json)")
 	_, all := c.follow("COPY (SELECT * FROM STREAM " + table + ") TO STDOUT")
@@ -42,28 +58,28 @@ func TestCopyFollowsCommits(t *testing.T) {
 	wantLine(t, lines, "n")
 	wantLine(t, lines, "10")
 	wantLine(t, json, `{"id":1}`)
-	c.run("INSERT INTO " + table + " VALUES (2)")
+	c.Run("INSERT INTO " + table + " VALUES (2)")
 	wantLine(t, lines, "20")
 	wantLine(t, all, "2")
 	wantLine(t, json, `{"id":2}`)
-	other.run("OPTIMIZE "+table, "ALTER TABLE "+table+" ADD COLUMN more INT", "INSERT INTO "+table+" VALUES (3, 3)")
+	other.Run("OPTIMIZE "+table, "ALTER TABLE "+table+" ADD COLUMN more INT", "INSERT INTO "+table+" VALUES (3, 3)")
 	wantLine(t, lines, "30")
 	wantLine(t, json, `{"id":3,"more":3}`)
 	wantLine(t, all, "DELTA_SCHEMA_CHANGED")
-	must(t, follower.conn.CancelRequest(t.Context()))
+	testenv.Must(t, follower.Conn.CancelRequest(t.Context()))
 	wantLine(t, lines, "57014")
-	follower.want("SELECT 1", "1")
+	follower.Want("SELECT 1", "1")
 
-	c.fails("COPY (SELECT count(*) FROM STREAM "+table+") TO STDOUT", "STREAMING_OUTPUT_MODE")
-	c.fails("COPY (SELECT * FROM STREAM "+table+") TO STDOUT (FORMAT parquet)", "as Parquet")
-	c.fails("BEGIN; COPY (SELECT * FROM STREAM "+table+") TO STDOUT", "ACTIVE_TRANSACTION")
+	c.Fails("COPY (SELECT count(*) FROM STREAM "+table+") TO STDOUT", "STREAMING_OUTPUT_MODE")
+	c.Fails("COPY (SELECT * FROM STREAM "+table+") TO STDOUT (FORMAT parquet)", "as Parquet")
+	c.Fails("BEGIN; COPY (SELECT * FROM STREAM "+table+") TO STDOUT", "ACTIVE_TRANSACTION")
 }
 
 func TestCopyOfTemporaryViewAndRate(t *testing.T) {
 	c := start(t)
-	c.run("CREATE TEMP VIEW ticks AS SELECT value FROM STREAM rate(rowsPerSecond => 100)", "SET statement_timeout = 300")
+	c.Run("CREATE TEMP VIEW ticks AS SELECT value FROM STREAM rate(rowsPerSecond => 100)", "SET statement_timeout = 300")
 	var out strings.Builder
-	_, err := c.conn.CopyTo(t.Context(), &out, "COPY (SELECT * FROM ticks) TO STDOUT")
+	_, err := c.Conn.CopyTo(t.Context(), &out, "COPY (SELECT * FROM ticks) TO STDOUT")
 	if err == nil || !strings.Contains(err.Error(), "QUERY_TIMEOUT") || !strings.HasPrefix("0\n1\n2\n", out.String()[:min(out.Len(), 6)]) {
 		t.Errorf("got %q and the error %v", out.String(), err)
 	}
@@ -72,12 +88,12 @@ func TestCopyOfTemporaryViewAndRate(t *testing.T) {
 func TestCleanedLog(t *testing.T) {
 	c, dir := start(t), t.TempDir()
 	table := "delta.`" + filepath.ToSlash(dir) + "`"
-	c.run("CREATE TABLE "+table+" TBLPROPERTIES (delta.checkpointInterval = 2) AS SELECT 0 AS id", "CREATE STREAMING TABLE behind AS SELECT * FROM STREAM "+table,
+	c.Run("CREATE TABLE "+table+" TBLPROPERTIES (delta.checkpointInterval = 2) AS SELECT 0 AS id", "CREATE STREAMING TABLE behind AS SELECT * FROM STREAM "+table,
 		"INSERT INTO "+table+" VALUES (1)", "CREATE STREAMING TABLE in_time AS SELECT * FROM STREAM "+table, "INSERT INTO "+table+" VALUES (2)", "INSERT INTO "+table+" VALUES (3)")
 	for version := range 2 {
-		must(t, os.Remove(filepath.Join(dir, "_delta_log", fmt.Sprintf("%020d.json", version))))
+		testenv.Must(t, os.Remove(filepath.Join(dir, "_delta_log", fmt.Sprintf("%020d.json", version))))
 	}
-	c.fails("REFRESH STREAMING TABLE behind", "DELTA_MISSING_FILES_UNEXPECTED_VERSION")
-	c.run("REFRESH STREAMING TABLE in_time", "REFRESH STREAMING TABLE behind FULL")
-	c.want("SELECT (SELECT count(*) FROM in_time), (SELECT count(*) FROM behind)", "4 4")
+	c.Fails("REFRESH STREAMING TABLE behind", "DELTA_MISSING_FILES_UNEXPECTED_VERSION")
+	c.Run("REFRESH STREAMING TABLE in_time", "REFRESH STREAMING TABLE behind FULL")
+	c.Want("SELECT (SELECT count(*) FROM in_time), (SELECT count(*) FROM behind)", "4 4")
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"github.com/deltasql/deltasql/internal/testenv"
 )
 
 // broker listens on the loopback address, and has the topic orders with two partitions.
@@ -25,11 +27,11 @@ type broker struct {
 func startBroker(t *testing.T, server []kfake.Opt, client ...kgo.Opt) *broker {
 	t.Helper()
 	cluster, err := kfake.NewCluster(append(server, kfake.NumBrokers(1), kfake.SeedTopics(2, "orders"))...)
-	must(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(cluster.Close)
 	address := cluster.ListenAddrs()[0]
 	producer, err := kgo.NewClient(append(client, kgo.SeedBrokers(address), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerLinger(0))...)
-	must(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(producer.Close)
 	return &broker{t, address, producer}
 }
@@ -40,7 +42,7 @@ func (b *broker) send(partition int32, values ...string) {
 	for _, value := range values {
 		record := &kgo.Record{Topic: "orders", Partition: partition, Value: []byte(value), Timestamp: time.Unix(int64(len(value)), 0),
 			Headers: []kgo.RecordHeader{{Key: "from", Value: []byte("test")}}}
-		must(b.t, b.producer.ProduceSync(b.t.Context(), record).FirstErr())
+		testenv.Must(b.t, b.producer.ProduceSync(b.t.Context(), record).FirstErr())
 	}
 }
 
@@ -52,7 +54,7 @@ func TestKafkaWithoutStream(t *testing.T) {
 	c, b := start(t), startBroker(t, nil)
 	b.send(0, "a", "bb", "ccc")
 	b.send(1, "dd")
-	c.want("SELECT key IS NULL, string(value), topic, partition, offset, unix_seconds(timestamp), timestampType, string(headers[0].value) FROM "+
+	c.Want("SELECT key IS NULL, string(value), topic, partition, offset, unix_seconds(timestamp), timestampType, string(headers[0].value) FROM "+
 		b.read(`assign => '{"orders":[1]}', includeHeaders => true`), "t dd orders 1 0 2 0 test")
 	for options, want := range map[string]string{
 		`subscribe => 'orders'`:       "a; bb; ccc; dd",
@@ -61,9 +63,9 @@ func TestKafkaWithoutStream(t *testing.T) {
 		`subscribe => 'orders', startingOffsets => '{"orders":{"0":1,"1":-2}}', endingOffsets => '{"orders":{"0":2,"1":-1}}'`: "bb; dd",
 		`subscribe => 'orders', startingTimestamp => 2000, endingTimestamp => 3000`:                                           "bb; dd",
 	} {
-		c.want("SELECT string(value) FROM "+b.read(options)+" ORDER BY 1", want)
+		c.Want("SELECT string(value) FROM "+b.read(options)+" ORDER BY 1", want)
 	}
-	c.want("WITH k AS (SELECT * FROM "+b.read("subscribe => 'orders'")+") SELECT count(*) FROM k a, k b", "16")
+	c.Want("WITH k AS (SELECT * FROM "+b.read("subscribe => 'orders'")+") SELECT count(*) FROM k a, k b", "16")
 	for options, cause := range map[string]string{
 		`subscribe => 'absent'`:                                          "KAFKA_TOPIC_UNAVAILABLE",
 		`subscribe => 'orders', subscribePattern => 'x'`:                 "just one of",
@@ -72,7 +74,7 @@ func TestKafkaWithoutStream(t *testing.T) {
 		`subscribe => 'orders', startingTimestamp => 3000`:               "KAFKA_NO_OFFSET_FOR_TIMESTAMP",
 		`subscribe => 'orders', colour => 'red'`:                         "UNKNOWN_OPTION",
 	} {
-		c.fails("SELECT * FROM "+b.read(options), cause)
+		c.Fails("SELECT * FROM "+b.read(options), cause)
 	}
 }
 
@@ -80,32 +82,32 @@ func TestKafkaStream(t *testing.T) {
 	c, b := start(t), startBroker(t, nil)
 	b.send(0, "a", "b", "c")
 	const create = " AS SELECT string(value) AS v FROM STREAM "
-	c.run("CREATE STREAMING TABLE whole"+create+b.read("subscribe => 'orders', startingOffsets => 'earliest', maxOffsetsPerTrigger => 2"),
+	c.Run("CREATE STREAMING TABLE whole"+create+b.read("subscribe => 'orders', startingOffsets => 'earliest', maxOffsetsPerTrigger => 2"),
 		"CREATE STREAMING TABLE later"+create+b.read("subscribe => 'orders', failOnDataLoss => false"))
 	b.send(1, "d")
-	c.run("REFRESH STREAMING TABLE whole", "REFRESH STREAMING TABLE whole", "REFRESH STREAMING TABLE later")
-	c.want("SELECT v FROM whole ORDER BY v", "a; b; c; d")
-	c.want("SELECT count(*) FROM (DESCRIBE HISTORY whole)", "3")
+	c.Run("REFRESH STREAMING TABLE whole", "REFRESH STREAMING TABLE whole", "REFRESH STREAMING TABLE later")
+	c.Want("SELECT v FROM whole ORDER BY v", "a; b; c; d")
+	c.Want("SELECT count(*) FROM (DESCRIBE HISTORY whole)", "3")
 
 	b.send(0, "lost", "e")
 	expire := kmsg.NewPtrDeleteRecordsRequest()
 	expire.Topics = []kmsg.DeleteRecordsRequestTopic{{Topic: "orders", Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Partition: 0, Offset: 4}}}}
 	_, err := expire.RequestWith(t.Context(), b.producer)
-	must(t, err)
-	c.fails("REFRESH STREAMING TABLE whole", "KAFKA_DATA_LOSS")
-	c.run("REFRESH STREAMING TABLE later")
-	c.want("SELECT v FROM later ORDER BY v", "d; e")
+	testenv.Must(t, err)
+	c.Fails("REFRESH STREAMING TABLE whole", "KAFKA_DATA_LOSS")
+	c.Run("REFRESH STREAMING TABLE later")
+	c.Want("SELECT v FROM later ORDER BY v", "d; e")
 }
 
 func TestKafkaTransactions(t *testing.T) {
 	c, b := start(t), startBroker(t, nil, kgo.TransactionalID("test"))
 	for i, outcome := range []kgo.TransactionEndTry{kgo.TryCommit, kgo.TryAbort} {
-		must(t, b.producer.BeginTransaction())
+		testenv.Must(t, b.producer.BeginTransaction())
 		b.send(0, []string{"kept", "undone"}[i])
-		must(t, b.producer.EndTransaction(t.Context(), outcome))
+		testenv.Must(t, b.producer.EndTransaction(t.Context(), outcome))
 	}
-	c.want("SELECT string(value) FROM "+b.read("subscribe => 'orders'"), "kept; undone")
-	c.want("SELECT string(value) FROM "+b.read("subscribe => 'orders', `kafka.isolation.level` => 'read_committed'"), "kept")
+	c.Want("SELECT string(value) FROM "+b.read("subscribe => 'orders'"), "kept; undone")
+	c.Want("SELECT string(value) FROM "+b.read("subscribe => 'orders', `kafka.isolation.level` => 'read_committed'"), "kept")
 }
 
 func TestKafkaOverTLS(t *testing.T) {
@@ -118,8 +120,8 @@ func TestKafkaOverTLS(t *testing.T) {
 	b.send(0, "a")
 	const options = "subscribe => 'orders', `kafka.security.protocol` => 'SSL'"
 	trusted := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: holder.Certificate().Raw})
-	c.want("SELECT string(value) FROM "+b.read(options+", `kafka.ssl.truststore.certificates` => '"+string(trusted)+"'"), "a")
-	c.fails("SELECT * FROM "+b.read(options), "certificate")
+	c.Want("SELECT string(value) FROM "+b.read(options+", `kafka.ssl.truststore.certificates` => '"+string(trusted)+"'"), "a")
+	c.Fails("SELECT * FROM "+b.read(options), "certificate")
 }
 
 func TestKafkaLoginStaysSecret(t *testing.T) {
@@ -131,13 +133,13 @@ func TestKafkaLoginStaysSecret(t *testing.T) {
 		return "SELECT string(value) AS v FROM STREAM " + b.read("subscribe => 'orders', startingOffsets => 'earliest', `kafka.security.protocol` => 'SASL_PLAINTEXT', "+
 			"`kafka.sasl.mechanism` => 'SCRAM-SHA-256', `kafka.sasl.jaas.config` => 'org.apache.kafka.common.security.scram.ScramLoginModule required username=\"ann\" password=\""+password+"\";'")
 	}
-	c.run("CREATE STREAMING TABLE t AS "+query(secret), "CREATE VIEW v AS "+query(secret),
+	c.Run("CREATE STREAMING TABLE t AS "+query(secret), "CREATE VIEW v AS "+query(secret),
 		"CREATE PIPELINE p TARGET default AS $$ CREATE STREAMING TABLE refused AS "+query(secret+"x")+" $$")
-	c.want("SELECT * FROM t", "a")
+	c.Want("SELECT * FROM t", "a")
 	shown := []string{
-		c.fails("CREATE STREAMING TABLE wrong AS "+query(secret+"x"), "KAFKA_READ_FAILED"), c.fails("REFRESH PIPELINE p", "KAFKA_READ_FAILED"),
-		c.fails("CREATE VIEW broken AS "+strings.Replace(query(secret), "config` =>", "config` => ,", 1), "Syntax error"),
-		c.run("SELECT query FROM pg_stat_activity WHERE EXISTS (SELECT '" + strings.ReplaceAll(query(secret), "'", "") + "')"),
+		c.Fails("CREATE STREAMING TABLE wrong AS "+query(secret+"x"), "KAFKA_READ_FAILED"), c.Fails("REFRESH PIPELINE p", "KAFKA_READ_FAILED"),
+		c.Fails("CREATE VIEW broken AS "+strings.Replace(query(secret), "config` =>", "config` => ,", 1), "Syntax error"),
+		c.Run("SELECT query FROM pg_stat_activity WHERE EXISTS (SELECT '" + strings.ReplaceAll(query(secret), "'", "") + "')"),
 	}
 	for _, sql := range []string{
 		"SHOW CREATE TABLE t", "SHOW CREATE TABLE v", "DESCRIBE EXTENDED t", "DESCRIBE EXTENDED v", "DESCRIBE HISTORY t", "DESCRIBE DETAIL t", "SHOW TBLPROPERTIES t",
@@ -145,7 +147,7 @@ func TestKafkaLoginStaysSecret(t *testing.T) {
 		"SELECT * FROM pg_matviews", "SHOW PIPELINES", "DESCRIBE PIPELINE p", "SELECT * FROM event_log('p')", "SELECT * FROM event_log(TABLE(t))",
 		"EXPLAIN " + strings.Replace(query(secret), "STREAM ", "", 1),
 	} {
-		shown = append(shown, sql[:12]+": "+c.run(sql))
+		shown = append(shown, sql[:12]+": "+c.Run(sql))
 	}
 	for _, text := range shown {
 		if strings.Contains(text, secret) {

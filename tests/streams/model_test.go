@@ -1,11 +1,14 @@
 package streams
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
 )
+
+var seed = flag.Uint64("seed", 1, "seed of the rows and batches")
 
 // With no row late and the watermark at last beyond all of them, a streaming table must equal its
 // query over the whole sources, however the rows were cut into batches.
@@ -25,10 +28,10 @@ func TestStreamsEqualTheirQueries(t *testing.T) {
 		"SELECT a.k, count(*) AS n FROM STREAM a JOIN STREAM b USING (v) GROUP BY a.k",
 		"SELECT v, (SELECT count(*) FROM range(9) WHERE id = v) AS n, e FROM STREAM a LATERAL VIEW explode(array(k, v)) AS e",
 	}
-	c, random := start(t), rand.New(rand.NewPCG(1, 2))
-	c.run("CREATE TABLE a (ts TIMESTAMP, k INT, v INT)", "CREATE TABLE b LIKE a")
+	c, random := start(t), rand.New(rand.NewPCG(*seed, 2))
+	c.Run("CREATE TABLE a (ts TIMESTAMP, k INT, v INT)", "CREATE TABLE b LIKE a")
 	for i, query := range queries {
-		c.run(fmt.Sprintf("CREATE STREAMING TABLE t%d AS %s", i, query))
+		c.Run(fmt.Sprintf("CREATE STREAMING TABLE t%d AS %s", i, query))
 	}
 	const rounds, last = 5, 1000
 	for round := range rounds + 1 {
@@ -40,11 +43,11 @@ func TestStreamsEqualTheirQueries(t *testing.T) {
 					rows = append(rows, fmt.Sprintf("(timestamp_seconds(%d), nullif(%d, 3), nullif(%d, 5))", 8*round+random.IntN(17), random.IntN(4), random.IntN(6)))
 				}
 			}
-			c.run("INSERT INTO " + source + " VALUES " + strings.Join(rows, ", "))
+			c.Run("INSERT INTO " + source + " VALUES " + strings.Join(rows, ", "))
 		}
 		for i := range queries {
 			if round == rounds || random.IntN(4) > 0 {
-				c.run(fmt.Sprintf("REFRESH STREAMING TABLE t%d", i))
+				c.Run(fmt.Sprintf("REFRESH STREAMING TABLE t%d", i))
 			}
 		}
 	}
@@ -53,10 +56,10 @@ func TestStreamsEqualTheirQueries(t *testing.T) {
 		if strings.Contains(query, "GROUP BY window") {
 			whole += fmt.Sprintf(" HAVING window.end < timestamp_seconds(%d)", last)
 		}
-		if want := c.run("SELECT * FROM (" + whole + ") ORDER BY ALL"); want == "" {
+		if want := c.Run("SELECT * FROM (" + whole + ") ORDER BY ALL"); want == "" {
 			t.Errorf("%s has no rows to compare", query)
 		} else {
-			c.want(fmt.Sprintf("SELECT * FROM t%d ORDER BY ALL", i), want)
+			c.Want(fmt.Sprintf("SELECT * FROM t%d ORDER BY ALL", i), want)
 		}
 	}
 }

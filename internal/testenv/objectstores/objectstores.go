@@ -22,7 +22,7 @@ const (
 	Bucket    = "lake"
 	AccessKey = "AKIDDELTASQLTEST"
 	SecretKey = "secret-key-of-the-tests"
-	Region    = "us-east-1"
+	region    = "us-east-1"
 )
 
 // Server is a store that lasts until its test ends.
@@ -36,7 +36,7 @@ type Server struct {
 }
 
 func s3Server(endpoint string) Server {
-	return Server{"s3://" + Bucket, endpoint, fmt.Sprintf("region = %q\naccess_key_id = %q\nsecret_access_key = %q\n", Region, AccessKey, SecretKey)}
+	return Server{"s3://" + Bucket, endpoint, fmt.Sprintf("region = %q\naccess_key_id = %q\nsecret_access_key = %q\n", region, AccessKey, SecretKey)}
 }
 
 // FakeS3 runs gofakes3 inside the test. It needs nothing installed, and honours conditional puts.
@@ -100,7 +100,7 @@ func (s Server) ConfigFile(t testing.TB) string {
 // keep it from looking for a metadata service.
 func (s Server) AWSEnvironment() map[string]string {
 	return map[string]string{
-		"AWS_ENDPOINT_URL": s.Endpoint, "AWS_REGION": Region, "AWS_ACCESS_KEY_ID": AccessKey, "AWS_SECRET_ACCESS_KEY": SecretKey,
+		"AWS_ENDPOINT_URL": s.Endpoint, "AWS_REGION": region, "AWS_ACCESS_KEY_ID": AccessKey, "AWS_SECRET_ACCESS_KEY": SecretKey,
 		"AWS_ALLOW_HTTP": "true", "AWS_EC2_METADATA_DISABLED": "true",
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -22,7 +21,7 @@ import (
 
 // The account that Azurite is given.
 const (
-	AzureAccount = "deltasqltest"
+	azureAccount = "deltasqltest"
 	AzureKey     = "YXp1cmUta2V5LW9mLXRoZS10ZXN0cw=="
 )
 
@@ -41,7 +40,7 @@ func SeaweedFS(t testing.TB) Server {
 		"-master.volumeSizeLimitMB=256", "-volume.max=64", "-volume.minFreeSpace=0", "-s3", "-s3.config=s3.json", "-s3.port.iceberg=0",
 		"-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock",
 	}
-	ports := freePorts(t, 8)
+	ports := testenv.FreePorts(t, 8)
 	for i, service := range []string{"s3", "filer", "master", "volume"} {
 		args = append(args, fmt.Sprintf("-%s.port=%s", service, ports[i]), fmt.Sprintf("-%s.port.grpc=%s", service, ports[i+4]))
 		// No flag moves these, and a killed server leaves them.
@@ -58,19 +57,19 @@ func SeaweedFS(t testing.TB) Server {
 func Azurite(t testing.TB) Server {
 	t.Helper()
 	script := testenv.ObjectStoreProgram(t, "azurite", "node_modules", "azurite", "dist", "src", "blob", "main.js")
-	port := freePorts(t, 1)[0]
-	p := start(t, t.TempDir(), []string{"AZURITE_ACCOUNTS=" + AzureAccount + ":" + AzureKey}, testenv.Program(t, "node"), script,
+	port := testenv.FreePorts(t, 1)[0]
+	p := start(t, t.TempDir(), []string{"AZURITE_ACCOUNTS=" + azureAccount + ":" + AzureKey}, testenv.Program(t, "node"), script,
 		"--blobHost", "127.0.0.1", "--blobPort", port, "--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck", "--silent")
-	endpoint := "http://127.0.0.1:" + port + "/" + AzureAccount
+	endpoint := "http://127.0.0.1:" + port + "/" + azureAccount
 	p.await(http.StatusCreated, request(t, http.MethodPut, endpoint+"/"+Bucket+"?restype=container&"+AzureSAS(), ""))
-	return Server{"abfss://" + Bucket + "@" + AzureAccount + ".dfs.core.windows.net", endpoint, fmt.Sprintf("account_key = %q\n", AzureKey)}
+	return Server{"abfss://" + Bucket + "@" + azureAccount + ".dfs.core.windows.net", endpoint, fmt.Sprintf("account_key = %q\n", AzureKey)}
 }
 
 // AzureSAS returns a token that allows everything in Azurite's account.
 func AzureSAS() string {
 	key, _ := base64.StdEncoding.DecodeString(AzureKey)
 	mac := hmac.New(sha256.New, key)
-	mac.Write([]byte(AzureAccount + "\nrwdlac\nb\nsco\n\n2999-01-01T00:00:00Z\n\n\n2019-12-12\n"))
+	mac.Write([]byte(azureAccount + "\nrwdlac\nb\nsco\n\n2999-01-01T00:00:00Z\n\n\n2019-12-12\n"))
 	signature := url.QueryEscape(base64.StdEncoding.EncodeToString(mac.Sum(nil)))
 	return "sv=2019-12-12&ss=b&srt=sco&sp=rwdlac&se=2999-01-01T00:00:00Z&sig=" + signature
 }
@@ -78,24 +77,11 @@ func AzureSAS() string {
 // FakeGCS starts fake-gcs-server, which asks for no credentials.
 func FakeGCS(t testing.TB) Server {
 	t.Helper()
-	program, port := testenv.ObjectStoreProgram(t, "fake-gcs-server"), freePorts(t, 1)[0]
+	program, port := testenv.ObjectStoreProgram(t, "fake-gcs-server"), testenv.FreePorts(t, 1)[0]
 	p := start(t, t.TempDir(), nil, program, "-scheme=http", "-host=127.0.0.1", "-port="+port, "-backend=memory", "-log-level=error")
 	endpoint := "http://127.0.0.1:" + port
 	p.await(http.StatusOK, request(t, http.MethodPost, endpoint+"/storage/v1/b", `{"name": "`+Bucket+`"}`))
 	return Server{"gs://" + Bucket, endpoint, "anonymous = true\n"}
-}
-
-func freePorts(t testing.TB, count int) (ports []string) {
-	for range count {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer listener.Close()
-		_, port, _ := net.SplitHostPort(listener.Addr().String())
-		ports = append(ports, port)
-	}
-	return ports
 }
 
 type process struct {

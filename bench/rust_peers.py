@@ -2,7 +2,7 @@
 
 conda-forge's deltalake 1.x is a debug build, many times slower than the one users
 run: good for checking tables, useless for timing. The optimised builds that conda-forge has
-are older and need other Pythons, so worker.py drives them in a child process.
+are older and need other Pythons, so each is driven in a child process.
 """
 
 import os
@@ -26,13 +26,13 @@ def worker(peer: str) -> subprocess.Popen[bytes]:
         install = ["micromamba", "create", "-y", "-q", "-p", str(prefix), "-c", "conda-forge", *packages]
         subprocess.run(install, stdout=subprocess.DEVNULL, check=True)
         (prefix / ".complete").touch()
-    command = [str(prefix / "bin/python"), str(HERE / "worker.py"), peer]
+    command = [str(prefix / "bin/python"), str(HERE / "rust_peer_process.py"), peer]
     env = {"RUST_LOG": "off", **os.environ}  # deltalake 0.18 logs a harmless ERROR on every update
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
 
 
 def call(peer: str, method: str, *args: object) -> Any:
-    """Calls a method of the peer's class in worker.py."""
+    """Calls a method of the peer's class in rust_peer_process.py."""
     child = worker(peer)
     assert child.stdin and child.stdout
     pickle.dump((method, args), child.stdin)

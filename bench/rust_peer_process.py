@@ -1,4 +1,4 @@
-"""The child process that workers.py talks to: pickled calls in, pickled results out."""
+"""The child process that rust_peers.py talks to: pickled calls in, pickled results out."""
 
 import pickle
 import sys
