@@ -88,4 +88,7 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	if _, err := Open(path, testBytes, nil); !sqlerr.HasClass(err, "LINEAGE_TOO_NEW") {
 		t.Fatalf("got %v", err)
 	}
+	if _, err := decodeSeries(map[string][]byte{"key": []byte(`{"version":2}`)}); !sqlerr.HasClass(err, "LINEAGE_TOO_NEW") {
+		t.Fatalf("in a shared catalog, got %v", err)
+	}
 }
