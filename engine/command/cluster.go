@@ -45,7 +45,7 @@ func (r *rearrangement) cluster(ctx context.Context, files []layout.File, done *
 	}
 	// Ordering needs the rows twice over.
 	rows := spill.NewPiles(c.space, c.columns, 1, c.space.Room()/2).Pile(0)
-	if err := r.eachBatch(ctx, query, rows.Add); err != nil {
+	if err := r.env.Runtime.Each(ctx, query, rows.Add); err != nil {
 		return err
 	}
 	var bytes int64

@@ -2,8 +2,6 @@ package command
 
 import (
 	"context"
-	"errors"
-	"io"
 	"strings"
 
 	"github.com/deltasql/deltasql/sql/ast"
@@ -47,22 +45,20 @@ func (e *Env) onlyRow(ctx context.Context, query *plan.Query) ([]*vector.Vector,
 	for i, f := range query.Fields {
 		row[i] = vector.Nulls(f.Type, 1)
 	}
-	stream := e.Runtime.Start(ctx, query)
-	defer stream.Close()
-	for count := 0; ; {
-		b, err := stream.Next()
-		if errors.Is(err, io.EOF) {
-			return row, nil
-		} else if err != nil {
-			return nil, err
-		}
+	count := 0
+	err := e.Runtime.Each(ctx, query, func(b *vector.Batch) error {
 		if count += b.Len; count > 1 {
-			return nil, sqlerr.New(sqlerr.CardinalityViolation, "ROW_SUBQUERY_TOO_MANY_ROWS", "The query gave more than one row, and only one can be assigned.")
+			return sqlerr.New(sqlerr.CardinalityViolation, "ROW_SUBQUERY_TOO_MANY_ROWS", "The query gave more than one row, and only one can be assigned.")
 		}
 		for i, column := range b.Cols {
 			row[i] = column.Flat(nil).Clone()
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
+	return row, nil
 }
 
 // convert casts values explicitly, and then checks and pads them for CHAR and VARCHAR.

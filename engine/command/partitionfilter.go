@@ -2,8 +2,6 @@ package command
 
 import (
 	"context"
-	"errors"
-	"io"
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
@@ -59,17 +57,11 @@ func (e *Env) filesWhere(ctx context.Context, name catalog.Name, table *delta.Sn
 		return nil, sqlerr.New(sqlerr.InvalidColumnReference, "DELTA_NON_PARTITION_COLUMN_REFERENCE",
 			"The condition can use only partition columns, and those of %s are (%s).", name, strings.Join(table.PartitionColumns(), ", ")).At(sqlerr.From(err).Pos)
 	}
-	stream := e.Runtime.Start(ctx, query)
-	defer stream.Close()
-	for {
-		b, err := stream.Next()
-		if errors.Is(err, io.EOF) {
-			return files, nil
-		} else if err != nil {
-			return nil, err
-		}
+	err = e.Runtime.Each(ctx, query, func(b *vector.Batch) error {
 		for row := range b.Len {
 			files = append(files, int(b.Cols[0].Int(row)))
 		}
-	}
+		return nil
+	})
+	return files, err
 }

@@ -2,8 +2,6 @@ package command
 
 import (
 	"context"
-	"errors"
-	"io"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -143,24 +141,6 @@ func (r *rearrangement) scan(files []int) *plan.Query {
 	return query
 }
 
-// eachBatch hands over a query's batches in order, to keep.
-func (r *rearrangement) eachBatch(ctx context.Context, query *plan.Query, take func(*vector.Batch) error) error {
-	stream := r.env.Runtime.Start(ctx, query)
-	defer stream.Close()
-	for {
-		b, err := stream.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = take(b)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
 // newWriter cuts a file short only where the sizes in the log were far off.
 func (r *rearrangement) newWriter(ctx context.Context) *delta.Writer {
 	const smallestCut = 1 << 20
@@ -174,7 +154,7 @@ func (r *rearrangement) compact(ctx context.Context, bin []layout.File, done *at
 	if len(r.bins) < r.env.Runtime.Threads() {
 		w.CompressAside()
 	}
-	err := r.eachBatch(ctx, r.scan(numbersOf(bin)), func(b *vector.Batch) error {
+	err := r.env.Runtime.Each(ctx, r.scan(numbersOf(bin)), func(b *vector.Batch) error {
 		done.Add(int64(b.Len))
 		return w.Write(b)
 	})

@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"io"
 	"sync"
 
 	"github.com/deltasql/deltasql/sql/ast"
@@ -93,15 +92,8 @@ func (e *Env) withReturning(c *Command, s *ast.Insert) *Command {
 		if err != nil {
 			return out, err
 		}
-		stream, result := e.Runtime.Start(ctx, query), newKeptRows(query.Fields, memory)
-		defer stream.Close()
-		for err == nil {
-			var b *vector.Batch
-			if b, err = stream.Next(); err == nil {
-				err = result.add(b)
-			}
-		}
-		if err != io.EOF { //nolint:errorlint // a failure to read a file can wrap it
+		result := newKeptRows(query.Fields, memory)
+		if err := e.Runtime.Each(ctx, query, result.add); err != nil {
 			return out, err
 		}
 		if out.Fields = query.Fields; result.count > 0 {

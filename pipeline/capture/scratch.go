@@ -59,7 +59,7 @@ func (s *scratch) keep(ctx context.Context, name string, fields []types.Field, q
 		columns[i] = f.Type.Unbounded()
 	}
 	pile := rows.NewPile(s.memory, columns)
-	err := rows.Each(ctx, s.runtime, query, func(b *vector.Batch) error {
+	err := s.runtime.Each(ctx, query, func(b *vector.Batch) error {
 		if err := prepare(b); err != nil {
 			return err
 		}

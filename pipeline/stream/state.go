@@ -67,7 +67,7 @@ func (s *state) fill(ctx context.Context, rt *exec.Runtime, query *plan.Query) e
 		s.size.Pieces, s.size.Rows, batches, bytes = s.size.Pieces+1, s.size.Rows+all.Len, nil, 0
 		return s.add(rows.Encode(all))
 	}
-	err := rows.Each(ctx, rt, query, func(b *vector.Batch) error {
+	err := rt.Each(ctx, query, func(b *vector.Batch) error {
 		batches, bytes = append(batches, b), bytes+b.Size()
 		if err := memory.Resize(rows.Copies * bytes); err != nil || bytes < limit {
 			return err

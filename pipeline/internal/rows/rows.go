@@ -4,7 +4,6 @@ package rows
 import (
 	"context"
 	"errors"
-	"io"
 
 	"github.com/deltasql/deltasql/sql/exec"
 	"github.com/deltasql/deltasql/sql/plan"
@@ -31,29 +30,11 @@ func Limit(rt *exec.Runtime) int { return int(min(rt.MemoryLimit()/memoryShare, 
 // None returns no rows.
 func None(fields []types.Field) *vector.Batch { return Concat(fields, nil) }
 
-// Each hands over a query's batches in order, to keep.
-func Each(ctx context.Context, rt *exec.Runtime, query *plan.Query, take func(*vector.Batch) error) error {
-	running := rt.Start(ctx, query)
-	defer running.Close()
-	for {
-		b, err := running.Next()
-		switch err {
-		case io.EOF: //nolint:errorlint // a failure to read a file can wrap it
-			return nil
-		case nil:
-			err = take(b)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
 // Collect returns all rows of a query in flat vectors, and charges memory for their copies too.
 func Collect(ctx context.Context, rt *exec.Runtime, query *plan.Query, memory *exec.Held) (*vector.Batch, error) {
 	var batches []*vector.Batch
 	bytes, share := 0, memory.Reserve()
-	err := Each(ctx, rt, query, func(b *vector.Batch) error {
+	err := rt.Each(ctx, query, func(b *vector.Batch) error {
 		if batches, bytes = append(batches, b), bytes+b.Size(); bytes > Limit(rt) {
 			return ErrTooLarge
 		}
