@@ -2,13 +2,7 @@ package catalog
 
 import (
 	"context"
-	"path"
-	"path/filepath"
 	"strings"
-
-	"github.com/google/uuid"
-
-	"github.com/deltasql/deltasql/storage/object"
 )
 
 const intentPrefix = "intent/"
@@ -31,27 +25,4 @@ func (c *Catalog) Intents(ctx context.Context) (map[string][]byte, error) {
 // ClearIntent removes a record at once.
 func (c *Catalog) ClearIntent(ctx context.Context, id string) error {
 	return c.cfg.Store.Update(ctx, func(w Writer) error { return w.Set(intentPrefix+id, nil) })
-}
-
-// ManagedID returns the id of the managed table whose directory a location is, by whatever symbolic
-// links, or else "".
-func (c *Catalog) ManagedID(location string) string {
-	warehouse := c.cfg.Warehouse
-	if object.Dir(location) != warehouse {
-		location, warehouse = withoutLinks(location), withoutLinks(warehouse)
-	}
-	if id := path.Base(location); object.Dir(location) == warehouse && uuid.Validate(id) == nil {
-		return id
-	}
-	return ""
-}
-
-func withoutLinks(location string) string {
-	if object.IsURL(location) {
-		return location
-	}
-	if resolved, err := filepath.EvalSymlinks(filepath.FromSlash(location)); err == nil {
-		return filepath.ToSlash(resolved)
-	}
-	return location
 }

@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// noteFile starts with an underscore, so that readers and VACUUM pass over it.
-	noteFile      = "_deltasql/table.json"
+	// OwnDirectory holds the server's own files in a table's directory. Readers and VACUUM pass over a name with an underscore.
+	OwnDirectory  = "_deltasql"
+	noteFile      = OwnDirectory + "/table.json"
 	noteVersion   = 1
 	unnotedPrefix = "unnoted/"
 )

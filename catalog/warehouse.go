@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"path"
 	"slices"
+
+	"github.com/google/uuid"
 
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/object"
@@ -53,7 +56,9 @@ func (c *Catalog) warehouseValue() []byte {
 
 func (c *Catalog) saveWarehouse(w Writer) error { return w.Set(warehouseKey, c.warehouseValue()) }
 
-func sameWarehouse(a, b string) bool { return a == b || withoutLinks(a) == withoutLinks(b) }
+func sameWarehouse(a, b string) bool {
+	return a == b || object.WithoutLinks(a) == object.WithoutLinks(b)
+}
 
 // loadWarehouse refuses any warehouse in which the tables would look lost, and a purge would find nothing to delete.
 func (c *Catalog) loadWarehouse(ctx context.Context, r Reader) error {
@@ -208,4 +213,17 @@ func (r *recovery) checkMoved(ctx context.Context, former string, tables []*Entr
 		return sqlerr.New(sqlerr.UndefinedFile, "WAREHOUSE_MISMATCH", "%s has no tables, so it cannot take the place of the warehouse %s.", r.cfg.Warehouse, former).WithHint(moveHint)
 	}
 	return nil
+}
+
+// ManagedID returns the id of the managed table whose directory a location is, by whatever symbolic
+// links, or else "".
+func (c *Catalog) ManagedID(location string) string {
+	warehouse := c.cfg.Warehouse
+	if object.Dir(location) != warehouse {
+		location, warehouse = object.WithoutLinks(location), object.WithoutLinks(warehouse)
+	}
+	if id := path.Base(location); object.Dir(location) == warehouse && uuid.Validate(id) == nil {
+		return id
+	}
+	return ""
 }

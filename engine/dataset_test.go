@@ -2,6 +2,8 @@ package engine
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -90,4 +92,29 @@ func TestDatasetsDoNotShowASourcesSecret(t *testing.T) {
 			t.Errorf("%s: got %q, %v", sql, got, err)
 		}
 	}
+}
+
+func TestHistoryDoesNotShowASourcesSecret(t *testing.T) {
+	c := connect(t, open(t, t.TempDir()))
+	c.want("CREATE TABLE t (id INT, p INT) PARTITIONED BY (p)", "CREATE TABLE")
+	const condition = "p < length('sasl.jaas hunter2')"
+	for _, sql := range []string{
+		"OPTIMIZE t WHERE " + condition, "UPDATE t SET id = 2 WHERE " + condition, "DELETE FROM t WHERE " + condition, "INSERT INTO t REPLACE WHERE " + condition + " VALUES (1, 1)",
+		"MERGE INTO t USING (SELECT 1) ON " + condition + " WHEN MATCHED AND " + condition + " THEN DELETE",
+	} {
+		_, err := c.try("INSERT INTO t VALUES (1, 1); COMMIT; INSERT INTO t VALUES (1, 1); COMMIT; " + sql)
+		check(t, err)
+	}
+	c.want("SELECT count_if(to_json(operationParameters) LIKE '%<redacted>%'), count_if(to_json(operationParameters) LIKE '%hunter2%') FROM (DESCRIBE HISTORY t)", "5 0 SELECT 1")
+}
+
+func TestALinkDoesNotHideTheWarehouse(t *testing.T) {
+	dir := t.TempDir()
+	c, link := connect(t, open(t, filepath.Join(dir, "data"))), filepath.ToSlash(filepath.Join(dir, "link"))
+	c.want("CREATE TABLE t AS SELECT 1 AS id", "SELECT 1")
+	if err := os.Symlink(filepath.Join(dir, "data"), link); err != nil {
+		t.Skip(err)
+	}
+	c.fails("CREATE TABLE inside (id INT) LOCATION '"+link+"/tables/inside'", "42K05")
+	c.fails("CONVERT TO DELTA parquet.`"+link+"`", "42K05")
 }

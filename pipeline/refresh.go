@@ -14,7 +14,8 @@ import (
 	"github.com/deltasql/deltasql/pipeline/stream"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/delta"
-	files "github.com/deltasql/deltasql/storage/object"
+	"github.com/deltasql/deltasql/storage/object"
+	"github.com/deltasql/deltasql/storage/option"
 	"github.com/deltasql/deltasql/txn"
 )
 
@@ -100,7 +101,7 @@ func (r *refresh) runFlow(ctx context.Context, f *Flow) (fault Text, err error) 
 func (r *refresh) commitStep(ctx context.Context, f *Flow) (*Step, error) {
 	for attempt := 1; ; attempt++ {
 		// The step's rows and progress are synced together with its commit.
-		stepCtx, pending := files.WithPending(ctx)
+		stepCtx, pending := object.WithPending(ctx)
 		s, err := r.stageStep(stepCtx, f)
 		if err == nil {
 			err = r.session.Commit(stepCtx)
@@ -228,24 +229,25 @@ func (r *refresh) store(ctx context.Context, s *Step) error {
 
 // allowsReset reports whether a table may be emptied, or dropped when it leaves its pipeline.
 func allowsReset(table *delta.Snapshot) bool {
-	return table.Metadata() == nil || !isFalse(table.Metadata().Properties, resetAllowed)
+	if table.Metadata() == nil {
+		return true
+	}
+	value, given := lookup(table.Metadata().Properties, resetAllowed)
+	allowed, _ := parseSwitch(resetAllowed, value) // a declaration has no other value
+	return !given || allowed
 }
 
-func isFalse(values map[string]string, key string) bool {
-	value, _ := lookup(values, key)
-	return strings.EqualFold(strings.TrimSpace(value), "false")
+// parseSwitch refuses all but true and false, since a mistyped one could cost a table its rows.
+func parseSwitch(key, value string) (bool, error) {
+	if word := strings.ToLower(strings.TrimSpace(value)); word == "true" || word == "false" {
+		return word == "true", nil
+	}
+	return false, sqlerr.New(sqlerr.InvalidParameterValue, "INVALID_CONF_VALUE", "%s must be true or false, not '%s'.", key, value)
 }
 
+// lookup finds a key in any case.
 func lookup(values map[string]string, key string) (string, bool) {
-	if value, ok := values[key]; ok {
-		return value, true
-	}
-	for name, value := range values {
-		if strings.EqualFold(name, key) {
-			return value, true
-		}
-	}
-	return "", false
+	return option.NewSet(values).Lookup(key)
 }
 
 func (s *Step) operation() delta.Operation {

@@ -125,8 +125,14 @@ func (s *Step) define(ctx context.Context, columns []types.Field) error {
 // definition has a streaming table compact the small files of its batches, unless it says otherwise.
 func (s *Step) definition(ctx context.Context, declared *ast.CreateTable, columns []types.Field) (delta.Definition, error) {
 	def, err := s.Definition(ctx, declared, s.Entry, columns)
-	if _, given := lookup(def.Properties, autoCompact); err == nil && !given && s.Dataset.Streaming {
+	if err != nil {
+		return def, err
+	}
+	if _, given := lookup(def.Properties, autoCompact); !given && s.Dataset.Streaming {
 		def.Properties[autoCompact] = "true"
+	}
+	if value, given := lookup(def.Properties, resetAllowed); given {
+		_, err = parseSwitch(resetAllowed, value)
 	}
 	return def, err
 }

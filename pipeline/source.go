@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
@@ -34,13 +35,16 @@ func CheckSyntax(e *catalog.Entry) error {
 }
 
 func readSource(p *catalog.Pipeline) *source {
-	s := &source{keepsInactive: isFalse(p.Configuration, dropInactive)}
-	for _, file := range p.Files {
-		r := &fileReader{source: s, file: file.Name, line: 1, values: map[string]string{}}
-		r.place = catalog.View{Dialect: file.Dialect, Catalog: p.Target[0], SearchPath: p.Target[1:], ANSI: &p.ANSI, TimeZone: p.TimeZone}
-		for key, value := range p.Configuration {
-			r.set(key, value)
+	s := &source{}
+	configured := fileReader{source: s, values: map[string]string{}}
+	for _, key := range slices.Sorted(maps.Keys(p.Configuration)) {
+		if err := configured.set(key, p.Configuration[key]); err != nil {
+			s.problems.add(nil, Text{}, err)
 		}
+	}
+	for _, file := range p.Files {
+		r := &fileReader{source: s, file: file.Name, line: 1, values: maps.Clone(configured.values), settings: configured.settings}
+		r.place = catalog.View{Dialect: file.Dialect, Catalog: p.Target[0], SearchPath: p.Target[1:], ANSI: &p.ANSI, TimeZone: p.TimeZone}
 		// A notebook's cell needs no semicolon.
 		for _, cell := range cellBreak.Split(file.SQL, -1) {
 			r.readCell(cell)
@@ -157,19 +161,25 @@ func (r *fileReader) runSet(s *ast.Set) error {
 		r.place.Dialect = value
 	case name == "dialect", s.Default, name == "search_path":
 		return sqlerr.New(sqlerr.InvalidParameterValue, "INVALID_CONF_VALUE", "In a pipeline, `%s` cannot be set to '%s'.", s.Name, s.Value)
-	case strings.EqualFold(name, dropInactive):
-		r.keepsInactive = value == "false"
 	}
-	r.set(s.Name, s.Value)
-	return nil
+	return r.set(s.Name, s.Value)
 }
 
 // set takes any key for ${key}, and passes on to the refresh those that are the server's.
-func (r *fileReader) set(key, value string) {
-	key = strings.ToLower(key)
-	if r.values[key] = value; strings.HasPrefix(key, "spark.") || key == "timezone" || key == "ansi_mode" {
+func (r *fileReader) set(name, value string) error {
+	key := strings.ToLower(name)
+	switch r.values[key] = value; {
+	case strings.EqualFold(key, dropInactive):
+		drops, err := parseSwitch(dropInactive, value)
+		r.keepsInactive = !drops
+		return err
+	case strings.HasSuffix(key, ".delta.write.txnappid"), strings.HasSuffix(key, ".delta.write.txnversion"):
+		// Every batch after the first would count as a repeat, and be passed over.
+		return sqlerr.New(sqlerr.InvalidParameterValue, "INVALID_CONF_VALUE", "A pipeline cannot set %s: its flows keep their own progress.", name)
+	case strings.HasPrefix(key, "spark."), key == "timezone", key == "ansi_mode":
 		settings := map[string]string{}
 		maps.Copy(settings, r.settings)
 		settings[key], r.settings = value, settings
 	}
+	return nil
 }

@@ -18,7 +18,7 @@ func masked(text string) string {
 	return reference.ReplaceAllStringFunc(text, func(found string) string { return strings.Repeat("_", len(found)) })
 }
 
-// substitute replaces each ${key} outside comments. The error for an unknown key points into text.
+// substitute replaces each ${key} outside comments, by values whose keys are in lower case. The error for an unknown key points into text.
 func substitute(text string, dialect ast.Dialect, values map[string]string) (string, error) {
 	var out strings.Builder
 	done, comments := 0, commentsOf(text, dialect)
@@ -30,7 +30,7 @@ func substitute(text string, dialect ast.Dialect, values map[string]string) (str
 			continue
 		}
 		key := text[span[0]+len("${") : span[1]-len("}")]
-		value, known := lookup(values, key)
+		value, known := values[strings.ToLower(key)]
 		if !known {
 			return "", sqlerr.New(sqlerr.UndefinedParameter, "PIPELINE_SETTING_NOT_FOUND", "${%s} has no value.", key).
 				WithHint("Give it one with SET earlier in the file, in CONFIGURATION, or with deltasqld pipeline's --set.").At(span[0] + 1)

@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"strconv"
@@ -187,14 +186,13 @@ func (e *Env) unsetTableProperties(ctx context.Context, o *resolve.Object, a *as
 // checkPlainProperty refuses the keys that stand for something which a property cannot change.
 func checkPlainProperty(key string) error {
 	if key == "location" || key == "provider" || key == "owner" || isCheckKey(key) {
-		return sqlerr.New(sqlerr.FeatureNotSupported, "UNSUPPORTED_FEATURE.SET_TABLE_PROPERTY", "The table property %s is reserved, so it cannot be changed this way.", key)
+		return reservedProperty(key)
 	}
 	return nil
 }
 
-func jsonText(value any) string {
-	text, _ := json.Marshal(value) // only strings, lists and maps come here
-	return string(text)
+func reservedProperty(key string) *sqlerr.Error {
+	return sqlerr.New(sqlerr.FeatureNotSupported, "UNSUPPORTED_FEATURE.SET_TABLE_PROPERTY", "The table property %s is reserved, so it cannot be changed this way.", key)
 }
 
 // alterEntry applies an action to what keeps its comment and properties in the catalog.

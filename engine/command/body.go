@@ -21,8 +21,8 @@ func (e *Env) body(text string) *catalog.View {
 func (e *Env) successor(kind catalog.Kind, name catalog.Name, existing *catalog.Entry) *catalog.Entry {
 	entry := e.NewEntry(kind, name)
 	if existing != nil {
-		entry.ID, entry.Owner, entry.Created = existing.ID, existing.Owner, existing.Created
-		entry.OwnerID, entry.Grants = existing.OwnerID, existing.Grants
+		entry.ID, entry.OID, entry.Created = existing.ID, existing.OID, existing.Created
+		entry.Owner, entry.OwnerID, entry.Grants = existing.Owner, existing.OwnerID, existing.Grants
 	}
 	return entry
 }

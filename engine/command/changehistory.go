@@ -7,6 +7,7 @@ import (
 
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/exec"
+	"github.com/deltasql/deltasql/sql/parser"
 	"github.com/deltasql/deltasql/sql/plan"
 	"github.com/deltasql/deltasql/storage/delta"
 	"github.com/deltasql/deltasql/txn"
@@ -56,10 +57,10 @@ func (o *outcome) affected() int64 {
 func (o *outcome) timed(metrics map[string]int64) map[string]string {
 	metrics["scanTimeMs"], metrics["rewriteTimeMs"] = o.ScanTime.Milliseconds(), o.RewriteTime.Milliseconds()
 	metrics["executionTimeMs"] = (o.ScanTime + o.RewriteTime).Milliseconds()
-	return spellCounts(metrics)
+	return metricTexts(metrics)
 }
 
-func spellCounts(counts map[string]int64) map[string]string {
+func metricTexts(counts map[string]int64) map[string]string {
 	texts := make(map[string]string, len(counts))
 	for name, count := range counts {
 		texts[name] = strconv.FormatInt(count, 10)
@@ -77,11 +78,11 @@ func (o *outcome) metrics(affected string) map[string]string {
 }
 
 func (o *outcome) truncateMetrics() map[string]string {
-	return spellCounts(map[string]int64{"numRemovedFiles": o.filesRemoved, "numDeletedRows": o.affected(), "executionTimeMs": o.ScanTime.Milliseconds()})
+	return metricTexts(map[string]int64{"numRemovedFiles": o.filesRemoved, "numDeletedRows": o.affected(), "executionTimeMs": o.ScanTime.Milliseconds()})
 }
 
 func (o *outcome) replaceMetrics() map[string]string {
-	return spellCounts(map[string]int64{
+	return metricTexts(map[string]int64{
 		"numFiles": o.filesAdded, "numOutputRows": o.Added + o.Copied, "numOutputBytes": o.bytesAdded,
 		"numRemovedFiles": o.filesRemoved, "numRemovedBytes": o.bytesRemoved,
 		"numDeletedRows": o.affected(), "numCopiedRows": o.Copied, "numAddedChangeFiles": o.changeFiles,
@@ -111,12 +112,15 @@ func (o *outcome) mergeMetrics(s *ast.Merge) map[string]string {
 	})
 }
 
+// loggedCondition is a condition for a table's history. A subquery in it may hold the login for a source.
+func loggedCondition(x *ast.StoredExpr) string { return parser.RedactDefinition(x.Text) }
+
 func whereParameters(where *ast.StoredExpr) map[string]string {
 	conditions := []string{}
 	if where != nil {
-		conditions = append(conditions, where.Text)
+		conditions = append(conditions, loggedCondition(where))
 	}
-	return map[string]string{"predicate": listParameter(conditions)}
+	return map[string]string{"predicate": jsonText(conditions)}
 }
 
 func mergeParameters(s *ast.Merge) map[string]string {
@@ -133,20 +137,20 @@ func mergeParameters(s *ast.Merge) map[string]string {
 			}
 			c := clause{ActionType: strings.ToLower(written.Action)}
 			if written.Condition != nil {
-				c.Predicate = written.Condition.Text
+				c.Predicate = loggedCondition(written.Condition)
 			}
 			clauses = append(clauses, c)
 		}
-		parameters[name] = listParameter(clauses)
+		parameters[name] = jsonText(clauses)
 	}
 	return parameters
 }
 
-// listParameter is a list as JSON, in which < and > stay readable.
-func listParameter[T any](list []T) string {
+// jsonText spells a parameter of the history as JSON, in which < and > stay readable.
+func jsonText(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(list) // strings, and structs of them, always can be
+	_ = encoder.Encode(value) // only strings, and lists, maps and structs of them
 	return strings.TrimSuffix(text.String(), "\n")
 }

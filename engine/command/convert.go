@@ -68,7 +68,7 @@ func (e *Env) runConvert(ctx context.Context, s *ast.Convert) error {
 	w.Snapshot = table.Append(files)
 	count := strconv.Itoa(len(files))
 	w.Stage(e.signed(delta.Operation{Name: "CONVERT", Metrics: map[string]string{"numConvertedFiles": count}, Parameters: map[string]string{
-		"numFiles": count, "partitionedBy": jsonList(table.PartitionColumns()), "collectStats": strconv.FormatBool(!s.NoStatistics), "sourceFormat": "parquet",
+		"numFiles": count, "partitionedBy": jsonText(table.PartitionColumns()), "collectStats": strconv.FormatBool(!s.NoStatistics), "sourceFormat": "parquet",
 	}}))
 	return e.nameAsDelta(ctx, o)
 }

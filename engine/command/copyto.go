@@ -130,6 +130,7 @@ func StartParquet(ctx context.Context, rt *exec.Runtime, query *plan.Query, comp
 	s := &ParquetStream{team: teamOfOne(ctx, rt)}
 	s.memory = s.team.Space().Reserve()
 	if s.encoder, err = x.encode(&s.ready, s.team); err != nil {
+		s.team.Space().Release()
 		return nil, err
 	}
 	s.Stream = rt.Start(ctx, query)

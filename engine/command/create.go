@@ -52,6 +52,11 @@ func checkCreateClauses(s *ast.CreateTable) error {
 			return err
 		}
 	}
+	for _, p := range s.Properties {
+		if p.Key == "location" || p.Key == "provider" {
+			return reservedProperty(p.Key).WithHint("Use the clause LOCATION or USING.").At(p.Position())
+		}
+	}
 	for _, option := range s.Options {
 		if !strings.EqualFold(option.Key, "path") {
 			return sqlerr.Unsupported("The table option %s", types.Quote(option.Key)).WithHint("Properties go in TBLPROPERTIES.").At(option.Position())

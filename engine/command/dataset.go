@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/engine/command/access"
 	"github.com/deltasql/deltasql/engine/command/resolve"
 	"github.com/deltasql/deltasql/pipeline"
 	"github.com/deltasql/deltasql/pipeline/stream"
@@ -149,7 +150,7 @@ func (e *Env) checkFlow(ctx context.Context, target catalog.Name, flow *ast.Flow
 }
 
 func (e *Env) refreshDataset(s *ast.RefreshDataset) (*Command, error) {
-	c, err := local(strings.TrimSpace("REFRESH "+s.Kind), func(ctx context.Context) error {
+	return local(strings.TrimSpace("REFRESH "+s.Kind), func(ctx context.Context) error {
 		o, err := e.object(ctx, s.Name)
 		if s.Kind == "" && !s.Full && (err != nil || pipeline.KindOf(o.Entry) == "") {
 			return e.checkColumnsExist(ctx, s.Name, nil) // every statement sees a table's latest version
@@ -163,9 +164,22 @@ func (e *Env) refreshDataset(s *ast.RefreshDataset) (*Command, error) {
 		if err != nil {
 			return sqlerr.Locate(err, s.Name.Position())
 		}
-		return e.refresh(ctx, o.Entry, s.Full, s.Async)
+		err = e.refresh(ctx, o.Entry, s.Full, s.Async)
+		if err != nil && e.RequireOn(ctx, o.Entry, access.Own) != nil {
+			return withoutValues(err, o.Name)
+		}
+		return err
 	})
-	return c, err
+}
+
+// withoutValues is for someone who may refresh a dataset, but need not be allowed to read its sources.
+func withoutValues(err error, dataset catalog.Name) error {
+	cause := sqlerr.From(err)
+	switch cause.State[:2] {
+	case "25", "40", "42", "53", "55", "57": // these tell of transactions, names, rights, resources and cancels
+		return err
+	}
+	return sqlerr.New(cause.State, cause.Class, "The refresh of %s failed. The reason may show rows of its sources, so only its owner sees it, in its event log.", dataset)
 }
 
 // refresh serves datasets and pipelines.

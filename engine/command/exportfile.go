@@ -4,10 +4,8 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,6 +16,7 @@ import (
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/delta"
 	"github.com/deltasql/deltasql/storage/object"
+	"github.com/deltasql/deltasql/vector"
 )
 
 const (
@@ -75,21 +74,14 @@ func (f *exportFile) abort() {
 
 // writeInOrder is Runtime.Write for one writer, which gets the rows in the query's order.
 func (e *Env) writeInOrder(ctx context.Context, query *plan.Query, w exec.Writer) (count int64, err error) {
-	stream := e.Runtime.Start(ctx, query)
-	defer stream.Close()
-	for {
-		b, err := stream.Next()
-		switch err {
-		case io.EOF: //nolint:errorlint // a failure to read a file can wrap it
-			return count, w.Close()
-		case nil:
-			err = w.Write(b)
-		}
-		if err != nil {
-			return 0, err
-		}
+	err = e.Runtime.Each(ctx, query, func(b *vector.Batch) error {
 		count += int64(b.Len)
+		return w.Write(b)
+	})
+	if err != nil {
+		return 0, err
 	}
+	return count, w.Close()
 }
 
 // exportLocation returns the file or directory that a statement names, if it may be written over.
@@ -120,9 +112,11 @@ func unsafeOverwrite(format string, args ...any) *sqlerr.Error {
 // checkOverwritable refuses a path that overlaps the server's own files or lies in a Delta table, by any link.
 func (e *Env) checkOverwritable(ctx context.Context, location string) error {
 	// Case is ignored, as some file systems do.
-	folder := func(name string) string { return strings.ToLower(strings.TrimSuffix(withoutLinks(name), "/")) + "/" }
+	folder := func(name string) string {
+		return strings.ToLower(strings.TrimSuffix(object.WithoutLinks(name), "/")) + "/"
+	}
 	// A link at the end of the path is replaced where it is, and a directory is emptied where it leads.
-	places := []string{location, withoutLinks(location), object.Join(withoutLinks(object.Dir(location)), path.Base(location))}
+	places := []string{location, object.WithoutLinks(location), object.Join(object.WithoutLinks(object.Dir(location)), path.Base(location))}
 	for _, own := range e.Reserved {
 		if own != "" && (strings.HasPrefix(folder(own), folder(location)) || strings.HasPrefix(folder(location), folder(own)) ||
 			strings.HasPrefix(folder(object.Dir(location)), folder(own))) {
@@ -142,18 +136,4 @@ func (e *Env) checkOverwritable(ctx context.Context, location string) error {
 		}
 	}
 	return nil
-}
-
-// withoutLinks follows the symbolic links in as much of a path as exists.
-func withoutLinks(name string) string {
-	if object.IsURL(name) {
-		return name
-	}
-	if resolved, err := filepath.EvalSymlinks(filepath.FromSlash(name)); err == nil {
-		return filepath.ToSlash(resolved)
-	}
-	if parent := object.Dir(name); parent != name {
-		return object.Join(withoutLinks(parent), path.Base(name))
-	}
-	return name
 }

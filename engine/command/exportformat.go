@@ -91,7 +91,9 @@ func (e *Env) textExport(ctx context.Context, query *plan.Query, format string, 
 		}
 	}
 	options.Refuse("locale", "en-US")
-	options.Lookup("multiLine", "inferSchema") // they are for reading, and often come along
+	// These are for reading, and often come along.
+	options.Lookup("multiLine")
+	options.Lookup("inferSchema")
 	if err = checkTextColumns(query.Fields, format); err == nil && format != "text" {
 		x.query, err = planner.Lines(ctx, e.options(), query, "to_"+format, passed)
 	}

@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deltasql/deltasql/engine/command/access"
 	"github.com/deltasql/deltasql/engine/command/resolve"
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/delta"
+	"github.com/deltasql/deltasql/storage/object"
 	"github.com/deltasql/deltasql/types"
 )
 
@@ -36,11 +38,15 @@ func declaredLocation(s *ast.CreateTable) (string, error) {
 // checkOutsideWarehouse keeps other tables away from directories that DROP may one day delete, and
 // managed tables out of reach of another table's VACUUM.
 func (e *Env) checkOutsideWarehouse(location string) error {
-	table, warehouse := strings.TrimSuffix(location, "/")+"/", e.Catalog.Warehouse()+"/"
-	if strings.HasPrefix(table, warehouse) || strings.HasPrefix(warehouse, table) {
+	if warehouse := e.Catalog.Warehouse(); liesIn(location, warehouse) || liesIn(warehouse, location) {
 		return sqlerr.New("42K05", "LOCATION_OVERLAP", "The location %s overlaps %s, where the managed tables are kept.", location, e.Catalog.Warehouse())
 	}
 	return nil
+}
+
+// liesIn reports whether a location is dir or lies below it, as they are written or by any link.
+func liesIn(location, dir string) bool {
+	return access.Within(location, dir) || access.Within(object.WithoutLinks(location), object.WithoutLinks(dir))
 }
 
 // checkFree makes sure that the statement has columns to define, and buries nothing that it was not told to replace.

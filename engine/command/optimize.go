@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,7 +79,9 @@ func (e *Env) reorg(s *ast.Reorg) (*Command, error) {
 		if err != nil {
 			return nil, err
 		}
-		return r.run(ctx, delta.Operation{Name: "REORG", Parameters: map[string]string{"predicate": predicateTexts(s.Where), "applyPurge": "true"}})
+		parameters := whereParameters(s.Where)
+		parameters["applyPurge"] = "true"
+		return r.run(ctx, delta.Operation{Name: "REORG", Parameters: parameters})
 	}), nil
 }
 
@@ -131,7 +132,11 @@ func (e *Env) beginRearranging(ctx context.Context, name ast.ObjectName, where *
 	default:
 		r.candidates, err = e.filesWhere(ctx, o.Name, r.table, where.Expr)
 	}
-	return r, err
+	if err != nil {
+		w.Abort()
+		return nil, err
+	}
+	return r, nil
 }
 
 // chooseKeys settles by which columns rows are clustered, if by any.
@@ -164,30 +169,16 @@ func (r *rearrangement) chooseKeys(s *ast.Optimize) (err error) {
 }
 
 func (r *rearrangement) optimizeOperation(where *ast.StoredExpr, auto bool) delta.Operation {
-	parameters := map[string]string{"predicate": predicateTexts(where), "zOrderBy": "[]", "clusterBy": "[]", "auto": strconv.FormatBool(auto)}
+	parameters := whereParameters(where)
+	parameters["zOrderBy"], parameters["clusterBy"], parameters["auto"] = "[]", "[]", strconv.FormatBool(auto)
 	names := []string{}
 	for _, key := range r.keys {
 		names = append(names, key.Name)
 	}
 	if r.liquid {
-		parameters["clusterBy"] = jsonList(names)
+		parameters["clusterBy"] = jsonText(names)
 	} else {
-		parameters["zOrderBy"] = jsonList(names)
+		parameters["zOrderBy"] = jsonText(names)
 	}
 	return delta.Operation{Name: "OPTIMIZE", Parameters: parameters}
-}
-
-func predicateTexts(where *ast.StoredExpr) string {
-	if where == nil {
-		return "[]"
-	}
-	return jsonList([]string{where.Text})
-}
-
-func jsonList(texts []string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(texts) // strings always encode
-	return strings.TrimSpace(out.String())
 }

@@ -32,7 +32,7 @@ func (e *Env) replaceWhere(ctx context.Context, s *ast.Insert, table *resolve.Ob
 		return 0, err
 	}
 	operation := w.Snapshot.WriteOperation(true)
-	operation.Parameters["predicate"], operation.Metrics = s.ReplaceWhere.Text, o.replaceMetrics()
+	operation.Parameters["predicate"], operation.Metrics = loggedCondition(s.ReplaceWhere), o.replaceMetrics()
 	e.stage(w, operation)
 	return o.Added, nil
 }

@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/deltasql/deltasql/engine/command/resolve"
 	"github.com/deltasql/deltasql/sql/ast"
@@ -83,14 +82,6 @@ func (e *Env) maintainedTable(ctx context.Context, name ast.ObjectName, statemen
 func (e *Env) signed(operation delta.Operation) delta.Operation {
 	operation.UserName, operation.UserMetadata, operation.EngineInfo = e.User, e.UserMetadata, e.EngineInfo
 	return operation
-}
-
-func metricTexts(metrics map[string]int64) map[string]string {
-	texts := make(map[string]string, len(metrics))
-	for name, value := range metrics {
-		texts[name] = strconv.FormatInt(value, 10)
-	}
-	return texts
 }
 
 func bigintFields(names ...string) []types.Field {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/deltasql/deltasql/sql/ast"
@@ -39,7 +38,7 @@ func (e *Env) runVacuum(ctx context.Context, s *ast.Vacuum) (paths []string, err
 	if err != nil {
 		return nil, err
 	}
-	if strings.HasPrefix(e.Catalog.Warehouse()+"/", strings.TrimSuffix(o.Location, "/")+"/") {
+	if liesIn(e.Catalog.Warehouse(), o.Location) {
 		return nil, e.checkOutsideWarehouse(o.Location)
 	}
 	retention, parameters, err := e.vacuumRetention(s, snapshot)

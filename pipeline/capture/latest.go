@@ -11,6 +11,7 @@ import (
 
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/delta"
+	"github.com/deltasql/deltasql/storage/option"
 	"github.com/deltasql/deltasql/types"
 )
 
@@ -133,14 +134,13 @@ func (b *batch) afterTruncation(ctx context.Context) (events string, err error) 
 }
 
 func tombstoneLife(table *delta.Snapshot) (time.Duration, error) {
-	for key, text := range table.Metadata().Properties {
-		if strings.EqualFold(key, tombstoneProperty) {
-			seconds, err := strconv.ParseUint(strings.TrimSpace(text), 10, 32)
-			if err != nil {
-				return 0, sqlerr.New(sqlerr.InvalidParameterValue, "INVALID_CONF_VALUE", "%s must be a whole number of seconds up to %d, not '%s'.", tombstoneProperty, uint32(math.MaxUint32), text)
-			}
-			return time.Duration(seconds) * time.Second, nil
-		}
+	text, given := option.NewSet(table.Metadata().Properties).Lookup(tombstoneProperty)
+	if !given {
+		return defaultTombstoneLife, nil
 	}
-	return defaultTombstoneLife, nil
+	seconds, err := strconv.ParseUint(strings.TrimSpace(text), 10, 32)
+	if err != nil {
+		return 0, sqlerr.New(sqlerr.InvalidParameterValue, "INVALID_CONF_VALUE", "%s must be a whole number of seconds up to %d, not '%s'.", tombstoneProperty, uint32(math.MaxUint32), text)
+	}
+	return time.Duration(seconds) * time.Second, nil
 }

@@ -50,8 +50,13 @@ func (env *Env) readFileOptions(name string, args []planner.Argument) (*fileOpti
 		return nil, err
 	}
 	o, own := &fileOptions{allText: name == "cloud_files", rest: map[string]string{}}, map[string]string{}
-	for key, value := range given {
-		switch key = strings.TrimPrefix(strings.ToLower(key), "cloudfiles."); key {
+	spelled := map[string]string{}
+	for _, written := range slices.Sorted(maps.Keys(given)) {
+		key, value := strings.TrimPrefix(strings.ToLower(written), "cloudfiles."), given[written]
+		if earlier, twice := spelled[key]; twice && given[earlier] != value {
+			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "INVALID_OPTIONS.CONFLICT", "The options %s and %s contradict each other.", earlier, written)
+		}
+		switch spelled[key] = written; key {
 		case "path", "format", "schemaevolutionmode", "includeexistingfiles", "allowoverwrites", "maxfilespertrigger", "maxbytespertrigger":
 			own[key] = value
 		case "schemalocation", "usenotifications", "useincrementallisting", "usemanagedfileevents", "backfillinterval", "validateoptions":

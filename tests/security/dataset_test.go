@@ -1,6 +1,8 @@
 package security
 
 import (
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/deltasql/deltasql/wire/pgwire"
@@ -37,4 +39,31 @@ func TestRefreshRunsWithItsOwnersRights(t *testing.T) {
 	bob.run("REFRESH PIPELINE p")
 	bob.want("SELECT * FROM pv", "7")
 	ann.fails(denied, "SELECT * FROM pv")
+}
+
+func TestAFailedRefreshShowsRowsOnlyToTheOwner(t *testing.T) {
+	s := start(t, pgwire.Config{})
+	bob := s.user("bob")
+	s.admin.run("CREATE TABLE src (pin STRING)", "CREATE MATERIALIZED VIEW v AS SELECT count(int(pin)) AS n FROM src", "INSERT INTO src VALUES ('hunter2')",
+		"CREATE STREAMING TABLE st (CONSTRAINT c EXPECT (pin = '') ON VIOLATION FAIL UPDATE)", "CREATE FLOW f AS INSERT INTO st BY NAME SELECT * FROM STREAM(src)",
+		"GRANT MODIFY ON v, st TO bob")
+	for sql, state := range map[string]string{"REFRESH MATERIALIZED VIEW v": "22P02", "REFRESH STREAMING TABLE st": "23514"} {
+		if message := s.admin.fails(state, sql); !strings.Contains(message, "hunter2") {
+			t.Errorf("the owner is told only %q", message)
+		}
+		if message := bob.fails(state, sql); strings.Contains(message, "hunter2") {
+			t.Errorf("bob is told %q", message)
+		}
+	}
+}
+
+// A dataset's directory holds a note with its statements, and so with any login for its source.
+func TestALogCannotNameTheServersFilesInATable(t *testing.T) {
+	s, ann, managed := lake(t)
+	s.admin.run("GRANT SELECT ON m TO ann")
+	note := s.root + managed + "/_deltasql/table.json"
+	info, err := os.Stat(note)
+	must(t, err)
+	ann.craft("t", map[string]any{"path": note, "size": info.Size()})
+	ann.fails(denied, "CREATE TABLE delta.`$ROOT/open/copy` DEEP CLONE t")
 }

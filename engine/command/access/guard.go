@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"path"
+	"strings"
 	"sync"
 
 	"github.com/deltasql/deltasql/catalog"
@@ -83,6 +84,10 @@ func (g *Guard) Check(file string, access object.Access) error {
 
 // borrow serves shallow clones. What a view has admitted does not count, or a log could name its files.
 func (g *Guard) borrow(file, resolved string) error {
+	// A dataset's note holds its statements, with any login for its source, and DEEP CLONE would copy it.
+	if strings.Contains(loosely(resolved), "/"+catalog.OwnDirectory+"/") {
+		return g.refuse(file, ReadFiles)
+	}
 	tables, err := g.selectable()
 	if err != nil {
 		return err
