@@ -266,7 +266,7 @@ func (s *Step) checkRules(old, wanted delta.Definition) error {
 		if f.NotNull && !was.NotNull {
 			return refuse("NOT NULL for", f.Name)
 		}
-		for _, key := range []string{"delta.generationExpression", "delta.identity.step", delta.DefaultKey} {
+		for _, key := range []string{types.GenerationKey, types.IdentityStepKey, types.DefaultKey} {
 			now, _ := json.Marshal(f.Metadata[key])
 			if before, _ := json.Marshal(was.Metadata[key]); string(now) != string(before) {
 				return refuse("another default or generated value for", f.Name)

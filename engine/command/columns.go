@@ -209,7 +209,7 @@ func (e *Env) changeColumn(ctx context.Context, o *resolve.Object, def *delta.De
 	case len(c.Column.Parts) > 1:
 		return f, sqlerr.Unsupported("A default for a nested field")
 	case c.DropDefault:
-		return withMetadata(f, delta.DefaultKey, ""), nil
+		return withMetadata(f, types.DefaultKey, ""), nil
 	case isIdentity || generationOf(f) != "":
 		return f, generatedWithDefault(f.Name)
 	}

@@ -81,7 +81,7 @@ func (e *Env) copiedFields(ctx context.Context, s *ast.Copy) ([]types.Field, err
 	var fields []types.Field
 	add := func(f types.Field) { fields = append(fields, types.Field{Name: f.Name, Type: f.Type.Unbounded()}) }
 	for _, f := range all {
-		if s.Columns == nil && f.Metadata["delta.generationExpression"] == nil {
+		if s.Columns == nil && f.Metadata[types.GenerationKey] == nil {
 			add(f)
 		}
 	}

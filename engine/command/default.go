@@ -26,7 +26,7 @@ func withMetadata(f types.Field, key, value string) types.Field {
 }
 
 func defaultOf(f types.Field) string {
-	text, _ := f.Metadata[delta.DefaultKey].(string)
+	text, _ := f.Metadata[types.DefaultKey].(string)
 	return text
 }
 
@@ -53,7 +53,7 @@ func (e *Env) withDefault(ctx context.Context, f types.Field, x *ast.StoredExpr)
 	if err != nil {
 		return f, err
 	}
-	f = withMetadata(f, delta.DefaultKey, text)
+	f = withMetadata(f, types.DefaultKey, text)
 	// Taking it as INSERT will shows whether Spark's rules give the text another meaning.
 	got, err := e.stored(ctx, opts, f, &ast.Name{Parts: []string{"default"}})
 	if err == nil && sameValue(meant, got) {

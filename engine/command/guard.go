@@ -19,12 +19,8 @@ import (
 	"github.com/deltasql/deltasql/vector"
 )
 
-// Where a table's log keeps the rules for its rows.
-const (
-	checkPrefix  = "delta.constraints."
-	generatedKey = "delta.generationExpression"
-	invariantKey = "delta.invariants"
-)
+// checkPrefix begins the table properties that hold CHECK constraints.
+const checkPrefix = "delta.constraints."
 
 // rule is a condition that each row of a table must make true. As in Delta, NULL breaks it.
 type rule struct {
@@ -79,7 +75,7 @@ func (e *Env) newGuard(ctx context.Context, fields []types.Field, properties map
 }
 
 func generationOf(f types.Field) string {
-	text, _ := f.Metadata[generatedKey].(string)
+	text, _ := f.Metadata[types.GenerationKey].(string)
 	return text
 }
 
@@ -101,7 +97,7 @@ func isCheckKey(key string) bool {
 // invariants finds the constraints that early writers put on fields.
 func invariants(fields []types.Field) (rules []rule, err error) {
 	for _, f := range fields {
-		if value := f.Metadata[invariantKey]; value != nil {
+		if value := f.Metadata[types.InvariantKey]; value != nil {
 			var invariant struct{ Expression struct{ Expression string } }
 			if text, _ := value.(string); json.Unmarshal([]byte(text), &invariant) != nil || invariant.Expression.Expression == "" {
 				return nil, sqlerr.New("56038", "DELTA_UNRECOGNIZED_INVARIANT", "The invariant of the column %s cannot be read: %v", types.Quote(f.Name), value)

@@ -190,7 +190,7 @@ func (e *Env) withGeneration(ctx context.Context, fields []types.Field, i int, c
 		return f, sqlerr.New("42K09", "DELTA_GENERATED_COLUMNS_EXPR_TYPE_MISMATCH", "The generated column %s is %s, but its expression is %s.",
 			types.Quote(f.Name), f.Type.SQL(), got.SQL()).WithHint("Add a CAST.")
 	}
-	return withMetadata(f, generatedKey, text), nil
+	return withMetadata(f, types.GenerationKey, text), nil
 }
 
 func withIdentity(f types.Field, id *ast.Identity, partitionColumns []string) (types.Field, error) {

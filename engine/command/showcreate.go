@@ -83,7 +83,7 @@ func (e *Env) fieldText(f types.Field, separator string) string {
 	if f.NotNull {
 		text += " NOT NULL"
 	}
-	text += generationClause(withMetadata(f, generatedKey, e.inDialect(generationOf(f))))
+	text += generationClause(withMetadata(f, types.GenerationKey, e.inDialect(generationOf(f))))
 	return text + clause(" DEFAULT ", e.inDialect(defaultOf(f))) + e.commentClause(" ", commentOf(f))
 }
 

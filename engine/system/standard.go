@@ -75,7 +75,7 @@ func (r *rows) standardColumns() {
 			row["column_default"], row["generation_expression"] = nullIfEmpty(defaultOf(f)), nullIfEmpty(generationOf(f))
 			row["is_generated"] = either(generationOf(f) != "", "ALWAYS", "NEVER")
 			row["is_identity"], row["identity_generation"] = yesOrNo(identityOf(f) != ""), generations[identityOf(f)]
-			row["identity_start"], row["identity_increment"] = numberText(f, "delta.identity.start"), numberText(f, "delta.identity.step")
+			row["identity_start"], row["identity_increment"] = numberText(f, types.IdentityStartKey), numberText(f, types.IdentityStepKey)
 			r.add(row, byType[typ])
 		}
 	}

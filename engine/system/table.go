@@ -142,15 +142,15 @@ func metadataText(f types.Field, key string) string {
 }
 
 func commentOf(f types.Field) string    { return metadataText(f, "comment") }
-func defaultOf(f types.Field) string    { return metadataText(f, delta.DefaultKey) }
-func generationOf(f types.Field) string { return metadataText(f, "delta.generationExpression") }
+func defaultOf(f types.Field) string    { return metadataText(f, types.DefaultKey) }
+func generationOf(f types.Field) string { return metadataText(f, types.GenerationKey) }
 
 // identityOf returns attidentity: a for ALWAYS, d for BY DEFAULT, or nothing.
 func identityOf(f types.Field) string {
 	switch {
-	case f.Metadata["delta.identity.start"] == nil:
+	case f.Metadata[types.IdentityStartKey] == nil:
 		return ""
-	case f.Metadata["delta.identity.allowExplicitInsert"] == true:
+	case f.Metadata[types.IdentityExplicitKey] == true:
 		return "d"
 	}
 	return "a"

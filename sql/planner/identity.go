@@ -14,13 +14,6 @@ import (
 	"github.com/deltasql/deltasql/vector"
 )
 
-const (
-	identityStartKey    = "delta.identity.start"
-	identityStepKey     = "delta.identity.step"
-	identityMarkKey     = "delta.identity.highWaterMark"
-	identityExplicitKey = "delta.identity.allowExplicitInsert"
-)
-
 // Identity is what a Delta schema says of an identity column.
 type Identity struct {
 	Column      string
@@ -38,11 +31,11 @@ func IdentityOf(f types.Field) (Identity, bool) {
 		n, err := text.Int64()
 		return n, err == nil
 	}
-	id := Identity{Column: f.Name, Always: f.Metadata[identityExplicitKey] != true}
-	id.Start, _ = number(identityStartKey)
-	id.Step, _ = number(identityStepKey)
-	id.Mark, id.Used = number(identityMarkKey)
-	return id, f.Metadata[identityStartKey] != nil
+	id := Identity{Column: f.Name, Always: f.Metadata[types.IdentityExplicitKey] != true}
+	id.Start, _ = number(types.IdentityStartKey)
+	id.Step, _ = number(types.IdentityStepKey)
+	id.Mark, id.Used = number(types.IdentityMarkKey)
+	return id, f.Metadata[types.IdentityStartKey] != nil
 }
 
 // Apply returns f as this identity column.
@@ -50,9 +43,9 @@ func (id Identity) Apply(f types.Field) types.Field {
 	number := func(n int64) json.Number { return json.Number(strconv.FormatInt(n, 10)) }
 	metadata := map[string]any{}
 	maps.Copy(metadata, f.Metadata)
-	metadata[identityStartKey], metadata[identityStepKey], metadata[identityExplicitKey] = number(id.Start), number(id.Step), !id.Always
-	if metadata[identityMarkKey] = number(id.Mark); !id.Used {
-		delete(metadata, identityMarkKey)
+	metadata[types.IdentityStartKey], metadata[types.IdentityStepKey], metadata[types.IdentityExplicitKey] = number(id.Start), number(id.Step), !id.Always
+	if metadata[types.IdentityMarkKey] = number(id.Mark); !id.Used {
+		delete(metadata, types.IdentityMarkKey)
 	}
 	f.Metadata = metadata
 	return f

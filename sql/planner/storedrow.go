@@ -12,12 +12,6 @@ import (
 	"github.com/deltasql/deltasql/types"
 )
 
-// Where a Delta schema keeps a column's default and the expression that generates it.
-const (
-	defaultKey   = "CURRENT_DEFAULT"
-	generatedKey = "delta.generationExpression"
-)
-
 // useDefault stands for the keyword DEFAULT among the values given to completeRow.
 var useDefault plan.Expr = nullConst(types.Null)
 
@@ -76,14 +70,14 @@ func (b *binder) padFields(e plan.Expr, model *types.Type) plan.Expr {
 	return e
 }
 
-func isGenerated(f types.Field) bool { return f.Metadata[generatedKey] != nil }
+func isGenerated(f types.Field) bool { return f.Metadata[types.GenerationKey] != nil }
 
 // defaultValue is what a new row holds in a column that it says nothing of, unless that is generated.
 func (b *binder) defaultValue(f types.Field) (plan.Expr, error) {
 	if identity, ok := IdentityOf(f); ok {
 		return b.cast(b.options.Identities.next(identity), f.Type, function.CastStore)
 	}
-	text, ok := f.Metadata[defaultKey].(string)
+	text, ok := f.Metadata[types.DefaultKey].(string)
 	if !ok {
 		return nullConst(f.Type.Unbounded()), nil
 	}
@@ -96,7 +90,7 @@ func (b *binder) defaultValue(f types.Field) (plan.Expr, error) {
 }
 
 func (b *binder) generatedValue(f types.Field, fields []types.Field, row []plan.Expr) (plan.Expr, error) {
-	text, _ := f.Metadata[generatedKey].(string)
+	text, _ := f.Metadata[types.GenerationKey].(string)
 	inner, table := b.forLog(), rowOf(fields)
 	value, err := inner.logged(text, table, "a generated column")
 	if err == nil {

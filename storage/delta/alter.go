@@ -9,9 +9,6 @@ import (
 	"github.com/deltasql/deltasql/vector"
 )
 
-// DefaultKey is where a field's metadata keeps the column's default, as an expression in Spark's SQL.
-const DefaultKey = "CURRENT_DEFAULT"
-
 // Definition returns a copy of what defines the table, to be changed and given to Alter. The
 // fields' types and metadata are shared.
 func (s *Snapshot) Definition() Definition {

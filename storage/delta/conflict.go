@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/sqlerr"
+	"github.com/deltasql/deltasql/types"
 )
 
 func conflict(class, format string, args ...any) error {
@@ -98,7 +99,7 @@ func onlyMovesIdentityMarks(before, after *Metadata) bool {
 	withoutMarks := func(m Metadata) *Metadata {
 		if fields, err := parseSchema(m.SchemaString); err == nil {
 			for _, f := range fields {
-				delete(f.Metadata, identityMarkKey)
+				delete(f.Metadata, types.IdentityMarkKey)
 			}
 			m.SchemaString, _ = formatSchema(fields)
 		}

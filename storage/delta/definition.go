@@ -41,7 +41,7 @@ func (d *Definition) FollowColumn(from, to []string) {
 func Unused(fields []types.Field) []types.Field {
 	return editStructFields(withoutMapping(fields), func(_ types.Field, metadata map[string]any) {
 		delete(metadata, typeChangesKey)
-		delete(metadata, "delta.identity.highWaterMark")
+		delete(metadata, types.IdentityMarkKey)
 	})
 }
 
@@ -61,7 +61,7 @@ func (s *Snapshot) hideUnsupportedRules() {
 	generates, counts := s.supports("generatedColumns"), s.supports("identityColumns")
 	for _, f := range s.fields {
 		maps.DeleteFunc(f.Metadata, func(key string, _ any) bool {
-			return !generates && key == "delta.generationExpression" || !counts && strings.HasPrefix(key, "delta.identity.")
+			return !generates && key == types.GenerationKey || !counts && strings.HasPrefix(key, "delta.identity.")
 		})
 	}
 }

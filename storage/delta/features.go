@@ -39,13 +39,13 @@ type feature struct {
 // features is the one table of what is honoured. A feature that is not here is refused.
 var features = map[string]feature{
 	"appendOnly":          {write: true, legacyWriter: 2, active: enabledBy(appendOnlyProperty)},
-	"invariants":          {write: true, legacyWriter: 2, active: fieldHas("delta.invariants")},
+	"invariants":          {write: true, legacyWriter: 2, active: fieldHas(types.InvariantKey)},
 	"checkConstraints":    {write: true, legacyWriter: 3, active: hasConstraints},
 	"changeDataFeed":      {write: true, legacyWriter: 4, active: enabledBy(changeFeedProperty)},
-	"generatedColumns":    {write: true, legacyWriter: 4, active: fieldHas("delta.generationExpression")},
+	"generatedColumns":    {write: true, legacyWriter: 4, active: fieldHas(types.GenerationKey)},
 	"columnMapping":       {read: true, write: true, bindsReaders: true, legacyWriter: 5, active: mapsColumns},
-	"identityColumns":     {write: true, legacyWriter: 6, active: fieldHas("delta.identity.start")},
-	"allowColumnDefaults": {write: true, active: fieldHas(DefaultKey)},
+	"identityColumns":     {write: true, legacyWriter: 6, active: fieldHas(types.IdentityStartKey)},
+	"allowColumnDefaults": {write: true, active: fieldHas(types.DefaultKey)},
 	"timestampNtz":        {read: true, write: true, bindsReaders: true, active: hasType(types.KindTimestampNTZ)},
 	"domainMetadata":      {write: true},
 	"vacuumProtocolCheck": {read: true, write: true, bindsReaders: true},

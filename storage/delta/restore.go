@@ -14,8 +14,6 @@ import (
 	"github.com/deltasql/deltasql/vector"
 )
 
-const identityMarkKey = "delta.identity.highWaterMark"
-
 // Restore stages the files and the definition of an earlier version. The protocol, the marks of
 // identity columns and the highest column id never go back.
 func (s *Snapshot) Restore(old *Snapshot) (*Snapshot, error) {
@@ -49,15 +47,15 @@ func (s *Snapshot) withIdentityMarks(old *Snapshot) (fields []types.Field, moved
 	}
 	fields = slices.Clone(old.fields)
 	for i, f := range fields {
-		step, isIdentity := number(f, "delta.identity.step")
+		step, isIdentity := number(f, types.IdentityStepKey)
 		at := slices.IndexFunc(s.fields, func(now types.Field) bool { return s.physicalName(now) == old.physicalName(f) })
 		if !isIdentity || at < 0 {
 			continue
 		}
-		then, hadMark := number(f, identityMarkKey)
-		if now, hasMark := number(s.fields[at], identityMarkKey); hasMark && (!hadMark || now != then && now > then == (step > 0)) {
+		then, hadMark := number(f, types.IdentityMarkKey)
+		if now, hasMark := number(s.fields[at], types.IdentityMarkKey); hasMark && (!hadMark || now != then && now > then == (step > 0)) {
 			fields[i].Metadata, moved = maps.Clone(f.Metadata), true
-			fields[i].Metadata[identityMarkKey] = s.fields[at].Metadata[identityMarkKey]
+			fields[i].Metadata[types.IdentityMarkKey] = s.fields[at].Metadata[types.IdentityMarkKey]
 		}
 	}
 	return fields, moved
