@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/deltasql/deltasql/sqlerr"
+	"github.com/deltasql/deltasql/storage/object"
 )
 
 const (
@@ -13,8 +14,6 @@ const (
 	schemeAzure  = "abfss"
 	schemeGoogle = "gs"
 )
-
-var schemes = map[string]string{"s3": schemeS3, "s3a": schemeS3, "s3n": schemeS3, "abfs": schemeAzure, "abfss": schemeAzure, "gs": schemeGoogle}
 
 // location is a URL whose parts are safe to put in a request and in a message.
 type location struct {
@@ -49,7 +48,7 @@ func parseLocation(path string) (location, error) {
 // parsePrefix also accepts a location without a bucket. It repeats no text that could be a secret.
 func parsePrefix(path string) (location, error) {
 	scheme, rest, isURL := strings.Cut(path, "://")
-	at := location{scheme: schemes[strings.ToLower(scheme)]}
+	at := location{scheme: object.Scheme(scheme)}
 	if !isURL || at.scheme == "" {
 		return at, badLocation("A location in an object store begins with s3://, abfss:// or gs://.")
 	}

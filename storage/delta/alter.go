@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deltasql/deltasql/storage/listing"
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/vector"
 )
@@ -141,7 +142,7 @@ func (s *Snapshot) partitionKeys() ([][]byte, error) {
 func PartitionName(columns, values []string) string {
 	parts := make([]string, len(columns))
 	for i, column := range columns {
-		parts[i] = escapeDirPart(column) + "=" + nullPartition
+		parts[i] = escapeDirPart(column) + "=" + listing.NullPartition
 		if values[i] != "" {
 			parts[i] = escapeDirPart(column) + "=" + escapeDirPart(values[i])
 		}

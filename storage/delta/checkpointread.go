@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/storage/delta/internal/jsonscan"
+	"github.com/deltasql/deltasql/storage/listing"
 	"github.com/deltasql/deltasql/storage/object"
 	"github.com/deltasql/deltasql/storage/parquet"
 	"github.com/deltasql/deltasql/types"
@@ -90,7 +91,7 @@ func (r *checkpointReader) readAction(name, body []byte) error {
 			return errors.New("a sidecar has no path")
 		}
 		// Sidecars lie in the table's own log, so a full path may be from before the table was moved.
-		r.sidecars = append(r.sidecars, sidecarDir+path.Base(unescapePath(string(jsonscan.AppendText(nil, logged)))))
+		r.sidecars = append(r.sidecars, sidecarDir+path.Base(listing.Unescape(string(jsonscan.AppendText(nil, logged)))))
 	case "checkpointMetadata":
 		if version := parseCount(jsonscan.Find(body, "version")); version != r.version {
 			return fmt.Errorf("it holds version %d", version)

@@ -14,7 +14,7 @@ func checksumName(version int64) string { return versionPrefix(version) + ".crc"
 // checkChecksum holds a snapshot against the totals that its writer recorded, if it did. Nothing
 // else reveals a commit that has lost whole lines. A checksum is optional, so one that cannot be
 // read counts as absent.
-func (l *tableLog) checkChecksum(ctx context.Context, s *Snapshot, files *listing) error {
+func (l *tableLog) checkChecksum(ctx context.Context, s *Snapshot, files *logFiles) error {
 	if !files.checksums[s.version] {
 		return nil
 	}

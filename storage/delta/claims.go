@@ -1,7 +1,6 @@
 package delta
 
 import (
-	"strings"
 	"sync"
 	"time"
 
@@ -89,14 +88,9 @@ func (r *claimRegistry) on(s *Snapshot) (found []Claim) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for c := range r.claims {
-		if c.id == s.ID() || isWithin(s.location, c.location) {
+		if c.id == s.ID() || object.Within(c.location, s.location) {
 			found = append(found, *c)
 		}
 	}
 	return found
-}
-
-// isWithin reports whether a path is dir or lies under it.
-func isWithin(dir, file string) bool {
-	return strings.HasPrefix(object.Clean(file)+"/", strings.TrimSuffix(dir, "/")+"/")
 }

@@ -93,7 +93,7 @@ func (l *tableLog) deleteBefore(ctx context.Context, kept checkpointFiles, entri
 
 // deleteSidecars deletes those that no checkpoint from a version on uses, and that are too old to
 // belong to one that is being written.
-func (l *tableLog) deleteSidecars(ctx context.Context, files *listing, from int64) error {
+func (l *tableLog) deleteSidecars(ctx context.Context, files *logFiles, from int64) error {
 	sidecars, err := l.store.List(ctx, l.file(strings.TrimSuffix(sidecarDir, "/")), "")
 	if err != nil || len(sidecars) == 0 {
 		return err

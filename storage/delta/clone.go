@@ -78,7 +78,7 @@ func (c *Clone) Copy(ctx context.Context, file int) error {
 		return err
 	}
 	f := c.source.File(file)
-	relative, inside := path.Base(f.Path), isWithin(c.source.location, f.Path)
+	relative, inside := path.Base(f.Path), object.Within(object.Clean(f.Path), c.source.location)
 	if inside {
 		relative = strings.TrimPrefix(object.Clean(f.Path), c.source.location+"/")
 	}

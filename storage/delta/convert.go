@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/sqlerr"
+	"github.com/deltasql/deltasql/storage/listing"
 	"github.com/deltasql/deltasql/storage/object"
 	"github.com/deltasql/deltasql/storage/parquet"
 	"github.com/deltasql/deltasql/storage/skip"
@@ -84,11 +85,11 @@ func (d *parquetDirectory) partitionValues(dir string, dirs []string) (map[strin
 	values := map[string]string{}
 	for i, f := range d.partitioning {
 		name, text, _ := strings.Cut(levels[i], "=")
-		if name, text = unescapePath(name), unescapePath(text); !strings.EqualFold(name, f.Name) {
+		if name, text = listing.Unescape(name), listing.Unescape(text); !strings.EqualFold(name, f.Name) {
 			return nil, sqlerr.New("KD009", "DELTA_UNEXPECTED_PARTITION_COLUMN_FROM_FILE_NAME",
 				"The files in %s have the partition column %s where the statement declares %s.", dir, types.Quote(name), types.Quote(f.Name))
 		}
-		if values[f.Name] = ""; text == "" || text == nullPartition {
+		if values[f.Name] = ""; text == "" || text == listing.NullPartition {
 			continue
 		}
 		b := vector.NewBuilder(nil, f.Type.Unbounded(), 1)

@@ -13,6 +13,7 @@ import (
 	"github.com/deltasql/deltasql/storage/parquet"
 	"github.com/deltasql/deltasql/storage/skip"
 	"github.com/deltasql/deltasql/types"
+	"github.com/deltasql/deltasql/types/datetime"
 	"github.com/deltasql/deltasql/vector"
 )
 
@@ -66,7 +67,7 @@ func TestWidenedTypes(t *testing.T) {
 		{"float", "0.1", vector.Of(types.Double, float64(float32(0.1)))},
 		{"float", "0.7", vector.Of(types.Double, float64(float32(0.7)))},
 		{"float", "0.7", vector.Of(types.Double, 0.7)},
-		{"date", `"1970-01-02"`, vector.Of[int64](types.TimestampNTZ, microsPerDay)},
+		{"date", `"1970-01-02"`, vector.Of[int64](types.TimestampNTZ, datetime.MicrosPerDay)},
 		{"integer", "3", vector.Of[int64](types.Decimal(12, 2), 300)},
 	} {
 		wantKept(t, must(open(c.from, c.value.Type, c.bound)), 0, []string{"x"}, c.value)

@@ -24,11 +24,11 @@ func (l *tableLog) remote() bool { return object.IsURL(l.location) }
 
 // listAllAside begins to list a remote log from its start, which is needed if _last_checkpoint is
 // missing. The caller must call stop.
-func (l *tableLog) listAllAside(ctx context.Context) (all func() (*listing, error), done <-chan struct{}, stop func()) {
+func (l *tableLog) listAllAside(ctx context.Context) (all func() (*logFiles, error), done <-chan struct{}, stop func()) {
 	if !l.remote() {
-		return func() (*listing, error) { return l.list(ctx, 0) }, nil, func() {}
+		return func() (*logFiles, error) { return l.list(ctx, 0) }, nil, func() {}
 	}
-	return aside(ctx, func(ctx context.Context) (*listing, error) { return l.list(ctx, 0) })
+	return aside(ctx, func(ctx context.Context) (*logFiles, error) { return l.list(ctx, 0) })
 }
 
 // aside runs work on a goroutine of its own. result waits for it, and stop cancels it and waits.
@@ -46,7 +46,7 @@ func aside[T any](ctx context.Context, work func(context.Context) (T, error)) (r
 }
 
 // listFromHint lists from a version on, unless the listing of the whole log ends first, which it reports as nil.
-func (l *tableLog) listFromHint(ctx context.Context, from int64, allDone <-chan struct{}) (*listing, error) {
+func (l *tableLog) listFromHint(ctx context.Context, from int64, allDone <-chan struct{}) (*logFiles, error) {
 	if allDone == nil {
 		return l.list(ctx, from)
 	}
@@ -55,7 +55,7 @@ func (l *tableLog) listFromHint(ctx context.Context, from int64, allDone <-chan 
 		return nil, nil
 	default:
 	}
-	recent, done, stop := aside(ctx, func(ctx context.Context) (*listing, error) { return l.list(ctx, from) })
+	recent, done, stop := aside(ctx, func(ctx context.Context) (*logFiles, error) { return l.list(ctx, from) })
 	defer stop()
 	select {
 	case <-allDone:
@@ -199,7 +199,7 @@ func (l *tableLog) getInParts(ctx context.Context, file object.Info) ([]byte, er
 }
 
 // toLoad returns the files that rebuild a version from a checkpoint, in the order that they are read.
-func (f *listing) toLoad(start checkpointFiles, version int64) []object.Info {
+func (f *logFiles) toLoad(start checkpointFiles, version int64) []object.Info {
 	shortest := *f
 	shortest.prefersCompactions = true
 	route, _ := shortest.route(start.version+1, version)

@@ -221,7 +221,7 @@ func (l *tableLog) load(ctx context.Context, version int64) (*Snapshot, error) {
 
 // replayCompacted is replay through as few files as there are. Some writers' compactions are not
 // reconciled, so after any fault it goes by the commits, and takes a compaction only for lost ones.
-func (l *tableLog) replayCompacted(ctx context.Context, s *Snapshot, files *listing, version int64) (*Snapshot, error) {
+func (l *tableLog) replayCompacted(ctx context.Context, s *Snapshot, files *logFiles, version int64) (*Snapshot, error) {
 	shortest := *files
 	shortest.prefersCompactions = true
 	if files.lastCompacted > s.version {

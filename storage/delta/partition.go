@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/deltasql/deltasql/sqlerr"
+	"github.com/deltasql/deltasql/storage/listing"
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/types/datetime"
 	"github.com/deltasql/deltasql/types/decimal"
@@ -53,7 +54,7 @@ func (seg *segment) parsePartitionColumn(name string, t *types.Type) (c partitio
 		text := seg.partitionText(row, name)
 		if text == "" || !appendParsed(b, t, text) {
 			b.AppendNull()
-			if text != "" && text != nullPartition {
+			if text != "" && text != listing.NullPartition {
 				c.malformed = append(c.malformed, row)
 			}
 		}

@@ -4,15 +4,14 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/deltasql/deltasql/storage/listing"
 	"github.com/deltasql/deltasql/storage/object"
 )
 
 const (
-	nullPartition = "__HIVE_DEFAULT_PARTITION__"
 	// Directories are for people; the log has the true values. These keep them within what file systems allow.
 	maxDirNameBytes = 200
 	maxDirPathBytes = 600
@@ -23,19 +22,19 @@ func resolvePath(location, logged string) string {
 	scheme, rest, found := strings.Cut(logged, ":/")
 	switch {
 	case !found || strings.ContainsAny(scheme, "/="):
-		if logged = unescapePath(logged); path.IsAbs(logged) {
+		if logged = listing.Unescape(logged); path.IsAbs(logged) {
 			bucket, _ := object.SplitURL(location)
 			return object.Clean(bucket + logged)
 		}
 		return location + "/" + logged
 	case strings.EqualFold(scheme, "file"):
-		local := path.Clean("/" + unescapePath(strings.TrimPrefix(rest, "/localhost/")))
+		local := path.Clean("/" + listing.Unescape(strings.TrimPrefix(rest, "/localhost/")))
 		if hasDrive := strings.IndexByte(local, ':') == 2; hasDrive {
 			return local[1:]
 		}
 		return local
 	}
-	return object.Normalize(scheme + "://" + unescapePath(strings.TrimPrefix(rest, "/")))
+	return object.Normalize(scheme + "://" + listing.Unescape(strings.TrimPrefix(rest, "/")))
 }
 
 // isBorrowed reports whether a resolved path lies outside its table's directory.
@@ -58,24 +57,6 @@ func pathKey(location, logged string) string {
 		return logged
 	}
 	return strings.TrimPrefix(resolvePath(location, logged), location+"/")
-}
-
-// unescapePath decodes percent escapes once, and leaves a stray percent sign as it is.
-func unescapePath(s string) string {
-	if strings.IndexByte(s, '%') < 0 {
-		return s
-	}
-	out := make([]byte, 0, len(s))
-	for i := 0; i < len(s); i++ {
-		c := s[i]
-		if c == '%' && i+2 < len(s) {
-			if code, err := strconv.ParseUint(s[i+1:i+3], 16, 8); err == nil {
-				c, i = byte(code), i+2
-			}
-		}
-		out = append(out, c)
-	}
-	return string(out)
 }
 
 func escape(s string, needed func(byte) bool) string {
@@ -106,7 +87,7 @@ func escapeDirPart(s string) string {
 // appendPartitionDir adds a level to dir, which is empty or ends in a slash.
 func appendPartitionDir(dir, column, value string) string {
 	if value == "" {
-		value = nullPartition
+		value = listing.NullPartition
 	}
 	name := escapeDirPart(column) + "=" + escapeDirPart(value)
 	if len(name) > maxDirNameBytes {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/deltasql/deltasql/internal/testenv"
 	"github.com/deltasql/deltasql/sqlerr"
+	"github.com/deltasql/deltasql/storage/listing"
 	"github.com/deltasql/deltasql/storage/skip"
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/vector"
@@ -32,7 +33,7 @@ func TestDeltaRsSharesATable(t *testing.T) {
 		return batch(ids(int64(id)).Cols[0], vector.OfStrings(types.String, p))
 	}
 	must(commit(t, logs, must(create(t, logs, location, partitionedBy(types.String), row(99, "gone")).Truncate())))
-	texts := append(slices.DeleteFunc(slices.Clone(awkwardTexts), sameName(nullPartition)), "")
+	texts := append(slices.DeleteFunc(slices.Clone(awkwardTexts), sameName(listing.NullPartition)), "")
 	for id, text := range texts {
 		wantClass(t, insert(t, logs, location, row(id, text)), "")
 	}

@@ -14,7 +14,7 @@ const maxProbes = 32
 
 // probe finds the commits from a version on by their names, at a cost that does not grow with the
 // log. It returns nil where only a listing can tell what follows.
-func (l *tableLog) probe(ctx context.Context, from int64) (*listing, error) {
+func (l *tableLog) probe(ctx context.Context, from int64) (*logFiles, error) {
 	stat := func(version int64) (file object.Info, found bool, err error) {
 		if file, err = l.store.Stat(ctx, l.file(commitName(version))); errors.Is(err, fs.ErrNotExist) {
 			return file, false, nil

@@ -15,7 +15,7 @@ import (
 )
 
 // replay returns s with the commits up to target applied. The listing must have them all.
-func (l *tableLog) replay(ctx context.Context, s *Snapshot, files *listing, target int64) (*Snapshot, error) {
+func (l *tableLog) replay(ctx context.Context, s *Snapshot, files *logFiles, target int64) (*Snapshot, error) {
 	if s.version == target && s.stamp.Name != "" {
 		return s, nil
 	}

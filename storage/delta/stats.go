@@ -12,6 +12,7 @@ import (
 	"github.com/deltasql/deltasql/storage/delta/internal/jsonscan"
 	"github.com/deltasql/deltasql/storage/parquet"
 	"github.com/deltasql/deltasql/types"
+	"github.com/deltasql/deltasql/types/datetime"
 	"github.com/deltasql/deltasql/vector"
 )
 
@@ -22,7 +23,6 @@ const (
 
 	// Not every reader can parse a year outside 1 to 9999, so such bounds are left out.
 	firstDay, lastDay = -719162, 2932896
-	microsPerDay      = 24 * 3600 * 1_000_000
 )
 
 // statsColumns is the set of leaves that get statistics, by quoted physical path.
@@ -158,7 +158,7 @@ func formatBound(v *vector.Vector, upper bool) []byte {
 		if upper {
 			micros += 999
 		}
-		if micros < firstDay*microsPerDay || micros >= (lastDay+1)*microsPerDay {
+		if micros < firstDay*datetime.MicrosPerDay || micros >= (lastDay+1)*datetime.MicrosPerDay {
 			return nil
 		}
 		text := appendTimestamp([]byte{'"'}, micros, 'T', 3)

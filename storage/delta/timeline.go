@@ -15,7 +15,7 @@ import (
 // timeline gives the times of the commits that are in the log.
 type timeline struct {
 	log     *tableLog
-	files   *listing
+	files   *logFiles
 	commits []timedCommit // oldest first
 	// recordedFrom is the first version whose time is in the commit itself.
 	recordedFrom int64

@@ -10,6 +10,7 @@ import (
 
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/delta/internal/dv"
+	"github.com/deltasql/deltasql/storage/listing"
 	"github.com/deltasql/deltasql/storage/object"
 	"github.com/deltasql/deltasql/vector"
 )
@@ -160,7 +161,7 @@ func (v *vacuum) isHidden(dir, name string) bool {
 		return false
 	}
 	column, _, isPartition := strings.Cut(name, "=")
-	return !isPartition || !v.table.IsPartitionColumn(unescapePath(column))
+	return !isPartition || !v.table.IsPartitionColumn(listing.Unescape(column))
 }
 
 // readLog looks at commits as well as the snapshot, because a checkpoint forgets change files and

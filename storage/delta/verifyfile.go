@@ -9,6 +9,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
+	"github.com/deltasql/deltasql/storage/listing"
 	"github.com/deltasql/deltasql/storage/parquet"
 	"github.com/deltasql/deltasql/storage/skip"
 	"github.com/deltasql/deltasql/types"
@@ -51,7 +52,7 @@ func (v *fileVerifier) checkPartitionValues() {
 		switch text := v.seg.partitionText(v.row, v.table.physicalName(f)); {
 		case text != "" && appendParsed(b, f.Type.Unbounded(), text):
 			v.partition[f.Name] = b.Vector()
-		case text != "" && text != nullPartition:
+		case text != "" && text != listing.NullPartition:
 			v.found.add("partition", v.Path, "The value %q of the partition column %s is not a %s.", text, types.Quote(f.Name), f.Type.SQL())
 		case f.NotNull:
 			v.found.add("partition", v.Path, "The partition column %s is NOT NULL, and the file has no value for it.", types.Quote(f.Name))

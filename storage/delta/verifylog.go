@@ -59,7 +59,7 @@ func (l *Logs) VerifyLog(ctx context.Context, location string) (*Snapshot, []Fau
 
 type logVerifier struct {
 	*tableLog
-	files *listing
+	files *logFiles
 	found faults
 }
 
@@ -131,7 +131,7 @@ func (v *logVerifier) checkVersions(ctx context.Context) {
 			v.found.addError("log", v.file(checksumName(s.version)), err)
 		}
 		for _, c := range v.files.compactions[s.version+1] {
-			alone := &listing{compactions: map[int64][]commitRange{s.version + 1: {c}}}
+			alone := &logFiles{compactions: map[int64][]commitRange{s.version + 1: {c}}}
 			// Readers pass over one that cannot be read.
 			if next, err := v.replay(ctx, s, alone, c.last); err == nil {
 				if compacted[c.last] == nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/deltasql/deltasql/storage/listing"
 	"github.com/deltasql/deltasql/storage/skip"
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/vector"
@@ -20,7 +21,7 @@ func partitionedBy(t *types.Type) Definition {
 }
 
 var awkwardTexts = []string{
-	"..", "../../x", "/abs", "a:b c", "100%", "%41", "a+b", `q"\`, "é😀", "\x00\n", "x?y#z", " ", "A", "a", nullPartition,
+	"..", "../../x", "/abs", "a:b c", "100%", "%41", "a+b", `q"\`, "é😀", "\x00\n", "x?y#z", " ", "A", "a", listing.NullPartition,
 	strings.Repeat("é/", 400) + "1", strings.Repeat("é/", 400) + "2",
 }
 

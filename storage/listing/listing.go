@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -15,11 +14,8 @@ import (
 	"github.com/deltasql/deltasql/storage/object"
 )
 
-const (
-	nullPartition = "__HIVE_DEFAULT_PARTITION__"
-	// maxDepth ends a loop of symbolic links.
-	maxDepth = 64
-)
+// maxDepth ends a loop of symbolic links.
+const maxDepth = 64
 
 // File is a file that was found.
 type File struct {
@@ -31,12 +27,6 @@ type File struct {
 	Tag string
 	// Partitions are the key=value directories above it, outermost first.
 	Partitions []Partition
-}
-
-// Partition is a key=value directory, without its escapes.
-type Partition struct {
-	Key, Value string
-	Null       bool
 }
 
 // Options choose among the files under a location.
@@ -174,8 +164,6 @@ func (l *lister) entries(dir string, depth int) ([]object.Info, error) {
 	return l.store.List(l.ctx, dir, "")
 }
 
-func isPartition(entry object.Info) bool { return entry.IsDir && strings.Index(entry.Name, "=") > 0 }
-
 func hidden(entry object.Info) bool {
 	return strings.HasPrefix(entry.Name, ".") || strings.HasPrefix(entry.Name, "_") && !isPartition(entry) ||
 		strings.HasSuffix(entry.Name, "._COPYING_")
@@ -185,7 +173,7 @@ func (l *lister) addMatch(location string, info object.Info) error {
 	base := l.Base
 	if base == "" {
 		base = location
-	} else if location != base && !strings.HasPrefix(location, strings.TrimSuffix(base, "/")+"/") {
+	} else if !object.Within(location, base) {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "INVALID_OPTIONS.INVALID_VALUE", "The option basePath must be a directory above %s.", location)
 	}
 	l.found = append(l.found, match{base, location, info})
@@ -238,20 +226,4 @@ func (l *lister) add(base, location string, info object.Info, depth int) error {
 		}
 	}
 	return nil
-}
-
-func (l *lister) partitions(relative string) (partitions []Partition) {
-	for name := range strings.SplitSeq(path.Dir(relative), "/") {
-		if key, value, ok := strings.Cut(name, "="); ok && key != "" && !l.NoPartitions {
-			partitions = append(partitions, Partition{Key: unescape(key), Value: unescape(value), Null: value == nullPartition})
-		}
-	}
-	return partitions
-}
-
-func unescape(text string) string {
-	if plain, err := url.PathUnescape(text); err == nil {
-		return plain
-	}
-	return text
 }

@@ -63,8 +63,10 @@ func (osDisk) Open(path string) (Reader, error) {
 	return f, nil
 }
 
-func (osDisk) Create(path string) (File, error) {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+func (osDisk) Create(path string) (File, error) { return createWithMode(path, 0o666) }
+
+func createWithMode(path string, mode fs.FileMode) (File, error) {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return nil, err
 	}

@@ -59,3 +59,8 @@ func Dir(location string) string {
 	}
 	return Clean(root + path.Dir("/"+rest))
 }
+
+// Within reports whether a clean location is dir or lies below it.
+func Within(location, dir string) bool {
+	return strings.HasPrefix(location+"/", strings.TrimSuffix(dir, "/")+"/")
+}

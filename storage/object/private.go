@@ -2,7 +2,6 @@ package object
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 )
 
@@ -17,13 +16,7 @@ type privateDisk interface {
 	createPrivate(path string) (File, error)
 }
 
-func (osDisk) createPrivate(path string) (File, error) {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	return f, nil
-}
+func (osDisk) createPrivate(path string) (File, error) { return createWithMode(path, 0o600) }
 
 // createFor is create with the mode that ctx asks for.
 func (l *local) createFor(ctx context.Context, path string) (File, error) {

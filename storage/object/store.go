@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 )
 
@@ -67,4 +68,9 @@ type Writer interface {
 	Commit() (Info, error)
 	// Abort removes what was written.
 	Abort()
+}
+
+// HasEntry reports whether a listing has a name.
+func HasEntry(entries []Info, name string) bool {
+	return slices.ContainsFunc(entries, func(e Info) bool { return e.Name == name })
 }

@@ -10,8 +10,10 @@ import (
 
 const azureScheme = "abfss"
 
-// schemes gives the one spelling of each scheme that is served.
 var schemes = map[string]string{"s3": "s3", "s3a": "s3", "s3n": "s3", "gs": "gs", "abfs": azureScheme, azureScheme: azureScheme}
+
+// Scheme returns the one spelling of a scheme that is served, or "".
+func Scheme(given string) string { return schemes[strings.ToLower(given)] }
 
 var (
 	// A question mark that no name= follows is a wildcard.
@@ -39,7 +41,7 @@ func Normalize(url string) string {
 // ParseURL checks and normalizes a URL that a user gave. No error repeats it, as it may hold a secret.
 func ParseURL(text string) (string, error) {
 	given, _, _ := strings.Cut(text, ":")
-	scheme := schemes[strings.ToLower(given)]
+	scheme := Scheme(given)
 	if scheme == "" {
 		return "", unknownScheme(given)
 	}

@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"context"
 	"math"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/deltasql/deltasql/storage/parquet/internal/meta"
 	"github.com/deltasql/deltasql/storage/skip"
 	"github.com/deltasql/deltasql/types"
+	"github.com/deltasql/deltasql/types/datetime"
 	"github.com/deltasql/deltasql/vector"
 )
 
@@ -142,48 +142,8 @@ func (l *leaf) decodeBound(raw []byte, t *types.Type, convert conversion) *vecto
 		t.Kind == types.KindBoolean && raw[0] > 1,
 		t.IsFloating() && math.IsNaN(v.Float(0)),
 		// Rebasing does not keep the order of times around the Julian calendar's extra leap days, or around 1900.
-		l.calendar != proleptic && t.Kind != types.KindDate && v.Int(0) < (firstModernDay+1)*microsPerDay:
+		l.calendar != proleptic && t.Kind != types.KindDate && v.Int(0) < (firstModernDay+1)*datetime.MicrosPerDay:
 		return nil
 	}
 	return v.Flat(nil)
-}
-
-// DistinctHint returns the size of a column's dictionary in the first row group, if all its values
-// there are in that dictionary, and otherwise 0. It reads only page headers, most often one.
-func (f *File) DistinctHint(ctx context.Context, column string) int {
-	l, _ := f.find([]string{column})
-	if l == nil || f.NumRowGroups() == 0 {
-		return 0
-	}
-	chunk := &f.footer.RowGroups[0].Chunks[l.index]
-	if chunk.PagesCounted && !chunk.OnlyDictionary {
-		return 0
-	}
-	if f.remote {
-		return guessDistinct(chunk)
-	}
-	pages := pageReader{source: &source{ctx: ctx, file: f}, chunk: chunk, next: chunk.Start()}
-	defer pages.source.close()
-	defer pages.buffer.Release()
-	dictionary, err := pages.nextPage()
-	if err != nil || dictionary.Type != format.DictionaryPage {
-		return 0
-	}
-	for unseen := chunk.Values; unseen > 0 && !chunk.PagesCounted; {
-		pg, err := pages.nextPage()
-		if err != nil || !pg.UsesDictionary() {
-			return 0
-		}
-		unseen -= int64(pg.Values)
-	}
-	return dictionary.Values
-}
-
-// DecodedSize estimates the bytes that a top-level column of a row group takes in memory.
-func (f *File) DecodedSize(group int, column string) int64 {
-	size := 8 * f.RowGroupRows(group)
-	if l, _ := f.find([]string{column}); l != nil && l.width == 0 {
-		size += max(f.footer.RowGroups[group].Chunks[l.index].RawSize, 0)
-	}
-	return size
 }

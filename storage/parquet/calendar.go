@@ -23,7 +23,6 @@ type calendar struct {
 var proleptic calendar
 
 const (
-	microsPerDay = 86_400_000_000
 	// julianDayOfEpoch is the day number that INT96 gives to 1970-01-01.
 	julianDayOfEpoch = 2_440_588
 	// firstGregorianDay is 1582-10-15, and firstModernDay is 1900-01-01.
@@ -70,27 +69,19 @@ func (c calendar) rebaseDays(days int64) int64 {
 	}
 	// Julian years that start in March come in cycles of 1461 days that end with the leap day.
 	const marchOfYearZero = -719_470
-	year := floorDiv(4*(days-marchOfYearZero)+3, 1461)
-	dayOfYear := days - marchOfYearZero - floorDiv(1461*year, 4)
+	year := datetime.FloorDiv(4*(days-marchOfYearZero)+3, 1461)
+	dayOfYear := days - marchOfYearZero - datetime.FloorDiv(1461*year, 4)
 	return time.Date(int(year), time.March, 1+int(dayOfYear), 0, 0, 0, 0, time.UTC).Unix() / 86_400
 }
 
 func (c calendar) rebaseMicros(micros int64) (int64, error) {
-	if c == proleptic || micros >= firstModernDay*microsPerDay {
+	if c == proleptic || micros >= firstModernDay*datetime.MicrosPerDay {
 		return micros, nil
 	}
 	if c.zone == nil {
 		return 0, errAncient
 	}
 	local := micros + c.standard
-	days := floorDiv(local, microsPerDay)
-	return datetime.FromLocal(local+(c.rebaseDays(days)-days)*microsPerDay, c.zone), nil
-}
-
-func floorDiv(x, positive int64) int64 {
-	quotient := x / positive
-	if x%positive < 0 {
-		quotient--
-	}
-	return quotient
+	days := datetime.FloorDiv(local, datetime.MicrosPerDay)
+	return datetime.FromLocal(local+(c.rebaseDays(days)-days)*datetime.MicrosPerDay, c.zone), nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/deltasql/deltasql/types"
+	"github.com/deltasql/deltasql/types/datetime"
 	"github.com/deltasql/deltasql/vector"
 )
 
@@ -127,12 +128,14 @@ func (l *leaf) toInt64() conversion {
 func (l *leaf) toMicros() conversion {
 	switch {
 	case l.typ.Kind == types.KindDate:
-		return checked(func(days int32) (int64, error) { return multiply(l.calendar.rebaseDays(int64(days)), microsPerDay) })
+		return checked(func(days int32) (int64, error) {
+			return multiply(l.calendar.rebaseDays(int64(days)), datetime.MicrosPerDay)
+		})
 	case l.physical == format.Int96:
 		return checked(func(x [12]byte) (int64, error) {
 			// Spark lets this wrap around at the ends of the range, both in writing and in reading.
 			days := int64(int32(binary.LittleEndian.Uint32(x[8:]))) - julianDayOfEpoch
-			return l.calendar.rebaseMicros(days*microsPerDay + int64(binary.LittleEndian.Uint64(x[:]))/1000)
+			return l.calendar.rebaseMicros(days*datetime.MicrosPerDay + int64(binary.LittleEndian.Uint64(x[:]))/1000)
 		})
 	case l.unit == time.Millisecond:
 		return checked(func(millis int64) (int64, error) {
@@ -143,7 +146,7 @@ func (l *leaf) toMicros() conversion {
 			return l.calendar.rebaseMicros(micros)
 		})
 	case l.unit == time.Nanosecond:
-		return checked(func(nanos int64) (int64, error) { return floorDiv(nanos, 1000), nil })
+		return checked(func(nanos int64) (int64, error) { return datetime.FloorDiv(nanos, 1000), nil })
 	case l.calendar != proleptic:
 		return checked(l.calendar.rebaseMicros)
 	}

@@ -16,33 +16,15 @@ type Footprint struct {
 
 // Footprint returns that of reading fields from a row group.
 func (f *File) Footprint(group int, fields []types.Field) (total Footprint) {
-	for _, field := range fields {
-		n, _ := f.root.child(field)
-		f.addFootprint(&total, group, n, field.Type)
-	}
-	return total
-}
-
-func (f *File) addFootprint(total *Footprint, group int, n *node, t *types.Type) {
-	switch {
-	case n == nil || n.leaf == nil:
-	case n.children == nil:
+	f.eachLeaf(fields, func(l *leaf) {
 		// A footer's numbers are only claims.
 		const most = 1 << 40
-		chunk := &f.footer.RowGroups[group].Chunks[n.leaf.index]
+		chunk := &f.footer.RowGroups[group].Chunks[l.index]
 		raw := min(max(chunk.RawSize, 0), most)
 		total.Buffers += 2 * min(raw, usualPageBytes)
-		total.Decoded += 8*min(max(chunk.Values, 0), most) + raw*int64(vector.Bit(n.leaf.width == 0))
-	case t != nil && t.Kind == types.KindStruct:
-		for _, field := range t.Fields {
-			child, _ := n.child(field)
-			f.addFootprint(total, group, child, field.Type)
-		}
-	default:
-		for _, child := range n.children {
-			f.addFootprint(total, group, child, nil)
-		}
-	}
+		total.Decoded += 8*min(max(chunk.Values, 0), most) + raw*int64(vector.Bit(l.width == 0))
+	})
+	return total
 }
 
 // Size is the bytes that the reader's pages and dictionaries take now.
@@ -56,6 +38,15 @@ func (r *RowGroupReader) Size() (size int) {
 				size += c.values.strings.Size()
 			}
 		}
+	}
+	return size
+}
+
+// DecodedSize estimates the bytes that a top-level column of a row group takes in memory.
+func (f *File) DecodedSize(group int, column string) int64 {
+	size := 8 * f.RowGroupRows(group)
+	if l, _ := f.find([]string{column}); l != nil && l.width == 0 {
+		size += max(f.footer.RowGroups[group].Chunks[l.index].RawSize, 0)
 	}
 	return size
 }

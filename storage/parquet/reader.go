@@ -197,3 +197,37 @@ func (r *RowGroupReader) Close() {
 	scratchPool.Put(r.scratch)
 	r.columns, r.scratch = nil, nil
 }
+
+// eachLeaf visits the leaves that reading fields opens.
+func (f *File) eachLeaf(fields []types.Field, visit func(*leaf)) {
+	for _, field := range fields {
+		n, _ := f.root.child(field)
+		eachLeafOf(n, field.Type, visit)
+	}
+}
+
+// eachLeafOf visits those that reading n, which may be nil, as t opens. A nil t stands for all of n.
+func eachLeafOf(n *node, t *types.Type, visit func(*leaf)) (found bool) {
+	switch {
+	case n == nil || n.leaf == nil:
+		return false
+	case n.children == nil:
+	case t != nil && t.Kind == types.KindStruct:
+		for _, field := range t.Fields {
+			child, _ := n.child(field)
+			found = eachLeafOf(child, field.Type, visit) || found
+		}
+	default:
+		for i, child := range n.children {
+			var part *types.Type
+			if t != nil && t.Kind != types.KindVariant && len(t.Fields) == len(n.children) {
+				part = t.Fields[i].Type
+			}
+			found = eachLeafOf(child, part, visit) || found
+		}
+	}
+	if !found {
+		visit(n.leaf)
+	}
+	return true
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/skip"
 	"github.com/deltasql/deltasql/types"
+	"github.com/deltasql/deltasql/types/datetime"
 	"github.com/deltasql/deltasql/vector"
 )
 
@@ -156,7 +157,7 @@ func TestLegacyCalendar(t *testing.T) {
 		}
 	}
 	const version, legacy, zone = "org.apache.spark.version", "org.apache.spark.legacyDateTime", "org.apache.spark.timeZone"
-	stored, rebased := day(1000, 1, 6)*microsPerDay+5, day(1000, 1, 1)*microsPerDay+5
+	stored, rebased := day(1000, 1, 6)*datetime.MicrosPerDay+5, day(1000, 1, 1)*datetime.MicrosPerDay+5
 	for _, c := range []struct {
 		properties map[string]string
 		want       string

@@ -40,9 +40,9 @@ func RealPath(location string) string {
 	}
 }
 
-// Within reports whether a path is dir or lies below it.
+// Within is object.Within for what RealPath returns: "" neither lies within anything nor holds anything.
 func Within(location, dir string) bool {
-	return dir != "" && location != "" && strings.HasPrefix(location+"/", strings.TrimSuffix(dir, "/")+"/")
+	return dir != "" && location != "" && object.Within(location, dir)
 }
 
 // Reserved lists the server's own files and directories, which no grant on a location reaches.

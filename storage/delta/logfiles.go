@@ -31,8 +31,8 @@ func commitName(version int64) string { return versionPrefix(version) + ".json" 
 
 func (l *tableLog) file(name string) string { return l.location + "/" + logDir + "/" + name }
 
-// listing is the files of a log from some version on.
-type listing struct {
+// logFiles is the files of a log from some version on.
+type logFiles struct {
 	commits     map[int64]object.Info
 	lastCommit  int64
 	checkpoints []checkpointFiles // complete ones, oldest first
@@ -56,7 +56,7 @@ type checkpointFiles struct {
 	parts   []object.Info
 }
 
-func (l *tableLog) list(ctx context.Context, from int64) (*listing, error) {
+func (l *tableLog) list(ctx context.Context, from int64) (*logFiles, error) {
 	entries, err := l.store.List(ctx, l.location+"/"+logDir, versionPrefix(from))
 	files := parseListing(entries)
 	// A listing that runs beside writers can show a commit and miss the one before it.
@@ -79,8 +79,8 @@ func (l *tableLog) list(ctx context.Context, from int64) (*listing, error) {
 	return files, nil
 }
 
-func parseListing(entries []object.Info) *listing {
-	files := &listing{commits: map[int64]object.Info{}, lastCommit: -1, compactions: map[int64][]commitRange{}, lastCompacted: -1}
+func parseListing(entries []object.Info) *logFiles {
+	files := &logFiles{commits: map[int64]object.Info{}, lastCommit: -1, compactions: map[int64][]commitRange{}, lastCompacted: -1}
 	files.checksums = map[int64]bool{}
 	incomplete := map[[2]int64][]object.Info{}
 	for _, entry := range entries {
@@ -124,7 +124,7 @@ func parseDigits(s string, digits int) int64 {
 }
 
 // listRecent lists enough to rebuild a version, starting at _last_checkpoint if that proves true.
-func (l *tableLog) listRecent(ctx context.Context, version int64) (*listing, error) {
+func (l *tableLog) listRecent(ctx context.Context, version int64) (*logFiles, error) {
 	all, allDone, stop := l.listAllAside(ctx)
 	defer stop()
 	hint, _ := l.store.Get(ctx, l.file(lastCheckpointName))
@@ -136,12 +136,12 @@ func (l *tableLog) listRecent(ctx context.Context, version int64) (*listing, err
 	return all()
 }
 
-func (f *listing) latest() int64 {
+func (f *logFiles) latest() int64 {
 	return max(f.lastCommit, f.lastCompacted, f.checkpointUpTo(newest).version)
 }
 
 // checkpointUpTo returns the last checkpoint that is not after version. Its version is -1 if there is none.
-func (f *listing) checkpointUpTo(version int64) checkpointFiles {
+func (f *logFiles) checkpointUpTo(version int64) checkpointFiles {
 	found := checkpointFiles{version: -1}
 	for _, c := range f.checkpoints {
 		if c.version <= version {
@@ -152,7 +152,7 @@ func (f *listing) checkpointUpTo(version int64) checkpointFiles {
 }
 
 // firstGap returns the first version in a range that has no commit, or -1.
-func (f *listing) firstGap(from, to int64) int64 {
+func (f *logFiles) firstGap(from, to int64) int64 {
 	for version := from; version <= to; version++ {
 		if _, ok := f.commits[version]; !ok {
 			return version
@@ -162,7 +162,7 @@ func (f *listing) firstGap(from, to int64) int64 {
 }
 
 // route returns the files that hold a range of versions and -1, or else the first version that is missing.
-func (f *listing) route(from, to int64) (files []object.Info, gap int64) {
+func (f *logFiles) route(from, to int64) (files []object.Info, gap int64) {
 	for from <= to {
 		step := commitRange{f.commits[from], from}
 		for _, c := range f.compactions[from] {
@@ -179,7 +179,7 @@ func (f *listing) route(from, to int64) (files []object.Info, gap int64) {
 }
 
 // earliest is the first version from which on all can be rebuilt.
-func (f *listing) earliest() int64 {
+func (f *logFiles) earliest() int64 {
 	run := f.latest() + 1
 	for f.firstGap(run-1, run-1) < 0 && run > 0 {
 		run--
@@ -205,7 +205,7 @@ type stamp struct {
 const stampBytes = 512
 
 // listSince lists from a version on, and reports whether the log still has the stamped file.
-func (l *tableLog) listSince(ctx context.Context, version int64, last stamp) (files *listing, continues bool, err error) {
+func (l *tableLog) listSince(ctx context.Context, version int64, last stamp) (files *logFiles, continues bool, err error) {
 	if version >= 0 && last.Name == commitName(version) && !l.remote() {
 		if files, err = l.probe(ctx, version); err != nil {
 			return nil, false, fmt.Errorf("looking for new commits of the table at %s: %w", l.location, err)
