@@ -120,6 +120,7 @@ func TestShapesOfCSV(t *testing.T) {
 		{content: "ann,paris\nbob,rome", schema: "name STRING, city STRING", want: "name string, city string / ann|paris / bob|rome"},
 		{content: "No,Who\n1,ann", schema: "id INT, name STRING", want: "id int, name string / 1|ann", notice: "by position"},
 		{content: "", fault: "it is empty"},
+		{content: "a,b\n1,2\fBZh9\x17rE8P\x90\x00\x00\x00\x00\f" + gzipped(""), want: "a bigint, b bigint / 1|2"},
 		{content: "PK\x03\x04", fault: "Excel"},
 		{content: gzipped(cleanCSV)[:60], fault: "cut short"},
 		{content: encoded(charmap.Windows1251)("a,b\n1,Привет"), fault: "line 2, column 3: the text is not valid UTF-8"},

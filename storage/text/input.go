@@ -28,6 +28,9 @@ const (
 
 var codecByExtension = map[string]struct{}{".gz": {}, ".gzip": {}, ".zst": {}, ".zstd": {}, ".bz2": {}}
 
+// bzip2Starts are what follows the header: a block, or the end of a stream that has none.
+var bzip2Starts = []string{"1AY&SY", "\x17rE8P\x90"}
+
 var errShrunk = errors.New("it is shorter than when it was listed")
 
 // stored reads a file up to the size that it was listed with.
@@ -115,7 +118,7 @@ func (in *input) decompress() error {
 		if in.window = int(min(header.WindowSize, maxWindowBytes)); header.SingleSegment {
 			in.window = int(min(header.FrameContentSize, maxWindowBytes))
 		}
-	case len(head) > 10 && bytes.HasPrefix(head, []byte("BZh")) && string(head[4:10]) == "1AY&SY":
+	case len(head) > 10 && bytes.HasPrefix(head, []byte("BZh")) && slices.Contains(bzip2Starts, string(head[4:10])):
 		const blockMemory = 4 << 20
 		codec, in.window = bzip2.NewReader(bufio.NewReaderSize(in.Reader, compressedReads)), blockMemory
 	default:
