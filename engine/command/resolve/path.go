@@ -11,7 +11,17 @@ import (
 )
 
 // A scheme has two letters or more, unlike a Windows drive.
-var schemePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]+):/`)
+var schemePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]+):`)
+
+// cutScheme tells a URL, even a mistyped one, from a relative path whose first name has a colon.
+func cutScheme(path string) (scheme, rest string, isURL bool) {
+	match := schemePattern.FindStringSubmatch(path)
+	if match == nil {
+		return "", "", false
+	}
+	scheme, rest = strings.ToLower(match[1]), path[len(match[0]):]
+	return scheme, rest, scheme == "file" || object.Scheme(scheme) != "" || strings.HasPrefix(rest, "/") || object.IsURL(rest)
+}
 
 // Location makes a user's path absolute, clean and slash-separated. A relative one starts at the
 // server's working directory. A URL gets its one spelling.
@@ -19,12 +29,14 @@ func Location(path string) (string, error) {
 	if path == "" || strings.ContainsRune(path, 0) {
 		return "", sqlerr.New("42K05", "INVALID_LOCATION", "A location cannot be empty or hold a NUL character.")
 	}
-	if match := schemePattern.FindStringSubmatch(path); match != nil {
-		rest := path[len(match[1])+1:]
-		if !strings.EqualFold(match[1], "file") {
+	if scheme, rest, isURL := cutScheme(path); isURL {
+		if scheme != "file" {
 			return object.ParseURL(path)
 		}
-		if host, isURL := strings.CutPrefix(rest, "//"); isURL {
+		if !strings.HasPrefix(rest, "/") {
+			return "", sqlerr.New("42K05", "INVALID_LOCATION", "A file: location needs an absolute path, as in file:/data/orders.")
+		}
+		if host, hasHost := strings.CutPrefix(rest, "//"); hasHost {
 			if rest = strings.TrimPrefix(host, "localhost"); !strings.HasPrefix(rest, "/") {
 				return "", sqlerr.Unsupported("A file: location that names a host")
 			}
