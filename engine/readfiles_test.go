@@ -41,3 +41,16 @@ func TestLargeTextFiles(t *testing.T) {
 	}
 	c.want("SELECT count(*) FROM t", "0 SELECT 1")
 }
+
+func TestAStreamSaysOnceHowItReadsItsFiles(t *testing.T) {
+	dir := filepath.ToSlash(t.TempDir())
+	check(t, os.WriteFile(dir+"/a.csv", []byte("a;b\n1;2,5\n"), 0o666))
+	c := connect(t, open(t, t.TempDir()))
+	for i, options := range []string{"", ", schema => 'a INT, b DOUBLE'", ", schema => 'a INT, b DOUBLE', schemaEvolutionMode => 'failOnNewColumns'"} {
+		c.notices = nil
+		_, err := c.try(fmt.Sprintf("CREATE STREAMING TABLE s%d AS SELECT * FROM STREAM read_files('%s'%s)", i, dir, options))
+		if err != nil || len(c.notices) != 1 || !strings.Contains(c.notices[0], "decimal commas") {
+			t.Errorf("with %q: notices %q, error %v", options, c.notices, err)
+		}
+	}
+}

@@ -58,7 +58,7 @@ func (f streamFiles) DetectFormat(ctx context.Context, files []listing.File, opt
 }
 
 func (f streamFiles) Open(ctx context.Context, files []listing.File, how stream.FileFormat) (plan.Table, error) {
-	source := &resolve.FileSource{Name: f.path, Location: f.location, Format: how.Format, Options: how.Options, Schema: how.Schema, Detect: true}
+	source := &resolve.FileSource{Name: f.path, Location: f.location, Format: how.Format, Options: how.Options, Schema: how.Schema, Detect: true, Described: how.Described}
 	return f.scope.OpenFiles(ctx, source, files)
 }
 

@@ -26,6 +26,8 @@ type FileFormat struct {
 	Format  string
 	Options map[string]string
 	Schema  []types.Field
+	// Described says that another look at the files tells the user what is detected in them.
+	Described bool
 }
 
 // fileOptions are the arguments of STREAM read_files or cloud_files.
@@ -127,7 +129,7 @@ func (o *fileOptions) formatOf(ctx context.Context, place Files, files []listing
 		}
 		fields = t.Fields
 	}
-	if fields, err = o.evolve(ctx, place, files, how, fields, thorough); err != nil {
+	if fields, how.Described, err = o.evolve(ctx, place, files, how, fields, thorough); err != nil {
 		return how, err
 	}
 	how.Schema = fields
@@ -137,39 +139,39 @@ func (o *fileOptions) formatOf(ctx context.Context, place Files, files []listing
 	return how, err
 }
 
-// evolve returns the columns that are known after files have been seen.
-func (o *fileOptions) evolve(ctx context.Context, place Files, files []listing.File, how FileFormat, known []types.Field, thorough bool) ([]types.Field, error) {
+// evolve returns the columns that are known after files have been seen, and whether it inferred any from them.
+func (o *fileOptions) evolve(ctx context.Context, place Files, files []listing.File, how FileFormat, known []types.Field, thorough bool) (_ []types.Field, inferred bool, _ error) {
 	how.Options = maps.Clone(how.Options)
 	if o.has("schema") {
-		declared, err := place.Open(ctx, files, how)
+		declared, err := place.Open(ctx, files, FileFormat{Format: how.Format, Options: how.Options, Described: true})
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		// Partition columns that the schema lacks must not vanish from a batch without them.
 		known, _ = mergeFields(declared.Fields(), known)
 		delete(how.Options, "schema")
 	}
 	if known != nil && (len(files) == 0 || o.evolution == rescue || o.evolution == noEvolution) {
-		return known, nil
+		return known, false, nil
 	}
 	if thorough && how.Format != "parquet" && !o.has("samplingRatio") {
 		how.Options["samplingratio"] = "1"
 	}
 	table, err := place.Open(ctx, files, how)
 	if known != nil && sqlerr.HasClass(err, "UNABLE_TO_INFER_SCHEMA") {
-		return known, nil
+		return known, false, nil
 	} else if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	merged, added := mergeFields(known, table.Fields())
 	if known != nil && added != nil && o.evolution == failOnNewColumns {
-		return nil, sqlerr.New("KD003", "UNKNOWN_FIELD_EXCEPTION.NEW_FIELDS_IN_FILE", "New files in %s have the column %s, and schemaEvolutionMode is failOnNewColumns.", o.path, types.Quote(added...))
+		return nil, false, sqlerr.New("KD003", "UNKNOWN_FIELD_EXCEPTION.NEW_FIELDS_IN_FILE", "New files in %s have the column %s, and schemaEvolutionMode is failOnNewColumns.", o.path, types.Quote(added...))
 	}
 	if how.Format == "parquet" && known == nil && o.evolution != noEvolution {
 		// It stays NULL, since a value that does not fit is an error there, but queries name it.
 		merged, _ = mergeFields(merged, []types.Field{{Name: rescuedColumn, Type: types.String}})
 	}
-	return merged, nil
+	return merged, true, nil
 }
 
 // mergeFields adds the fields that known lacks, at any depth, and returns the path of one. No type changes.

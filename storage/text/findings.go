@@ -55,7 +55,13 @@ func (f *findings) report(t *Table) {
 		return
 	}
 	others := t.notices
-	t.notices = nil
+	if t.notices = nil; !t.format.described {
+		f.describe(t)
+	}
+	t.notices = append(t.notices, others[:min(len(others), mostListed)]...)
+}
+
+func (f *findings) describe(t *Table) {
 	message := fmt.Sprintf("Reading %s as %s.", t.subject(), f.layouts[0])
 	if t.columns.Schema == nil {
 		var columns []string
@@ -74,5 +80,4 @@ func (f *findings) report(t *Table) {
 	if len(f.reasons) > 0 {
 		t.notice("%s. Use schemaHints to choose a type, and nullValue for a word that means NULL.", listed(f.reasons, "; "))
 	}
-	t.notices = append(t.notices, others[:min(len(others), mostListed)]...)
 }

@@ -42,9 +42,11 @@ const (
 type Format struct {
 	name string
 	// detect finds out what the options leave open. Without it the defaults are Spark's.
-	detect  bool
-	charset charset.Options
-	mode    string
+	detect bool
+	// described leaves out the notices of how the files are written.
+	described bool
+	charset   charset.Options
+	mode      string
 	// corrupt and rescued name the columns for what does not fit. Only the second may be empty.
 	corrupt, rescued string
 	addsCorrupt      bool
@@ -119,6 +121,9 @@ func NewFormat(name string, detect bool, zone *time.Location, set *option.Set) *
 	}
 	return f
 }
+
+// Described is for files whose layout the user has been told. Only the other notices remain.
+func (f *Format) Described() { f.described = true }
 
 func (f *Format) readColumnOptions(set *option.Set) {
 	f.corrupt, f.addsCorrupt = set.Lookup("columnNameOfCorruptRecord")

@@ -35,6 +35,8 @@ type FileSource struct {
 	// Detect finds out what Options leave open, and fails on a value that does not fit, as read_files
 	// does. Without it the defaults are Spark's.
 	Detect bool
+	// Described says that the user has been told what is detected in these files.
+	Described bool
 }
 
 // with returns f with these options in place of its own, if there are any.
@@ -165,7 +167,10 @@ func (s *Scope) OpenFiles(ctx context.Context, source *FileSource, list []listin
 		if err := set.Done(format + " files"); err != nil {
 			return nil, err
 		}
-		how.Key = fmt.Sprintf("%s %t %q %q %s %s", format, source.Detect, source.Options, files.Zone, types.Struct(files.Schema...).SQL(), types.Struct(files.Types...).SQL())
+		if source.Described {
+			how.Format.Described()
+		}
+		how.Key = fmt.Sprintf("%s %t %t %q %q %s %s", format, source.Detect, source.Described, source.Options, files.Zone, types.Struct(files.Schema...).SQL(), types.Struct(files.Types...).SQL())
 		return s.Runtime.TextTable(ctx, files, how)
 	}
 	merge := set.Flag("mergeSchema", source.Detect)
