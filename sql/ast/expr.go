@@ -245,6 +245,8 @@ type VariantPath struct {
 	Pos
 	X    Expr
 	Path string
+	// Key is the last name in Path, if any, which the value goes by.
+	Key string
 }
 
 // Collate is X COLLATE Collation.

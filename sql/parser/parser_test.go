@@ -44,7 +44,7 @@ func TestExpressions(t *testing.T) {
 		{spark, `'a\n\u00e9\uD83D\uDE42\101\%' "b" r'\n'`, "'a\né🙂A\\%b\\n'"},
 		{spark, `$x$a;'$$$x$`, "'a;'$$'"},
 		{spark, "f(x)[0].y", "Field{X:Index{X:Call{Name:[f] Args:[x]} Index:0} Name:y}"},
-		{spark, "v:a[0]['b.c']::int", "Cast{X:VariantPath{X:v Path:$.a[0]['b.c']} Type:int}"},
+		{spark, "v:a[0]['b.c']::int", "Cast{X:VariantPath{X:v Path:$.a[0]['b.c'] Key:b.c} Type:int}"},
 		{spark, "F((a, b) -> a, n => (1, 2 AS x))", "Call{Name:[f] Args:[Lambda{Params:[a b] Body:a} NamedArg{Name:n Value:Row{Items:[1 Alias{X:2 Name:x}]}}]}"},
 		{spark, "trim(LEADING 'x' FROM s)", "Call{Name:[ltrim] Args:['x' s]}"},
 		{spark, "extract(year FROM d)", "Call{Name:[date_part] Args:['year' d]}"},

@@ -266,7 +266,7 @@ func (p *parser) postfix(x ast.Expr) ast.Expr {
 		case p.accept("::"):
 			x = p.castTo(pos, x)
 		case !p.atSliceColon(x) && p.accept(":"):
-			x = &ast.VariantPath{Pos: pos, X: x, Path: p.variantPath()}
+			x = p.variantPath(pos, x)
 		case p.is("COLLATE") && p.peek(1).isIdent() && p.startsOperand(1):
 			p.next()
 			x = &ast.Collate{Pos: pos, X: x, Collation: p.nameParts()}
@@ -279,13 +279,15 @@ func (p *parser) postfix(x ast.Expr) ast.Expr {
 	}
 }
 
-func (p *parser) variantPath() string {
-	path := []string{"$"}
+func (p *parser) variantPath(pos ast.Pos, x ast.Expr) ast.Expr {
+	path, key := []string{"$"}, ""
 	for {
 		switch first := len(path) == 1; {
 		case p.accept("["):
 			if p.atString(0) {
-				path = append(path, p.pathKey(p.pos(), p.stringValue()))
+				at := p.pos()
+				key = p.stringValue()
+				path = append(path, p.pathKey(at, key))
 			} else if p.accept("*") {
 				path = append(path, "[*]")
 			} else {
@@ -293,13 +295,14 @@ func (p *parser) variantPath() string {
 			}
 			p.expect("]")
 		case first || p.accept("."):
-			if pos, name := p.pos(), p.plainName(); name != "" && !strings.ContainsAny(name, ".[") {
-				path = append(path, "."+name)
+			at := p.pos()
+			if key = p.plainName(); key != "" && !strings.ContainsAny(key, ".[") {
+				path = append(path, "."+key)
 			} else {
-				path = append(path, p.pathKey(pos, name))
+				path = append(path, p.pathKey(at, key))
 			}
 		default:
-			return strings.Join(path, "")
+			return &ast.VariantPath{Pos: pos, X: x, Path: strings.Join(path, ""), Key: key}
 		}
 	}
 }

@@ -178,6 +178,8 @@ func ownName(e ast.Expr) string {
 		return e.Name
 	case *ast.Alias:
 		return e.Name
+	case *ast.VariantPath:
+		return e.Key
 	case *ast.Index:
 		if key, ok := e.Index.(*ast.Literal); ok && key.Kind == ast.String {
 			return key.Text

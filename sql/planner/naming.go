@@ -111,6 +111,11 @@ func (w *nameWriter) expr(e ast.Expr) {
 		w.write("named_struct(", e.Items, ")")
 	case *ast.Index:
 		w.write(e.X, "[", e.Index, "]")
+	case *ast.VariantPath:
+		w.write("variant_get(", e.X, ", ", e.Path, ")")
+		if e.Key != "" {
+			w.write(" AS ", types.QuoteIfNeeded(e.Key))
+		}
 	case *ast.Subquery:
 		w.write("scalarsubquery()")
 	case *ast.Exists:
