@@ -48,6 +48,7 @@ linters:
           deny: [{ pkg: github.com/deltasql/deltasql }]
           allow:
             - github.com/deltasql/deltasql/engine/command/
+            - github.com/deltasql/deltasql/internal/journal
             - github.com/deltasql/deltasql/internal/scram
             - github.com/deltasql/deltasql/pipeline
             - github.com/deltasql/deltasql/sql/
@@ -57,6 +58,23 @@ linters:
             - github.com/deltasql/deltasql/vector
             - github.com/deltasql/deltasql/types
             - github.com/deltasql/deltasql/sqlerr
+        engine-history:
+          files: ["${base-path}/engine/history/**", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: github.com/deltasql/deltasql }]
+          allow:
+            - github.com/deltasql/deltasql/internal/journal
+            - github.com/deltasql/deltasql/sql/
+            - github.com/deltasql/deltasql/types
+            - github.com/deltasql/deltasql/sqlerr
+        journal:
+          files: ["${base-path}/internal/journal/**", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: github.com/deltasql/deltasql }]
+        tidb:
+          files: ["$all", "!${base-path}/engine/history/**", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: github.com/pingcap }]
         pipeline:
           files: ["${base-path}/pipeline/**", "!$test"]
           list-mode: lax

@@ -5,14 +5,14 @@ import (
 	"maps"
 	"math"
 	"net/netip"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/deltasql/deltasql/engine/command/access"
+	"github.com/deltasql/deltasql/engine/history"
 	"github.com/deltasql/deltasql/engine/system"
+	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/function"
 	"github.com/deltasql/deltasql/sqlerr"
 )
@@ -44,6 +44,7 @@ type activity struct {
 
 	mu                            sync.Mutex
 	application, state, statement string
+	dialect                       ast.Dialect
 	began, started, changed       time.Time
 }
 
@@ -99,11 +100,11 @@ func (c *Conn) join(client Client, database string, databaseOID uint32) {
 	c.engine.roster.add(c.activity)
 }
 
-func (c *Conn) showRunning(statement string) {
-	a, now := c.activity, time.Now()
+func (c *Conn) showRunning(s *Statement, now time.Time) {
+	a := c.activity
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.state, a.statement, a.started, a.changed = "active", statement, now, now
+	a.state, a.statement, a.dialect, a.started, a.changed = "active", s.tree.Source().Text, s.dialect, now, now
 	if a.began.IsZero() {
 		a.began = now
 	}
@@ -144,7 +145,7 @@ func (a *activity) row(open bool) system.Row {
 	if !open {
 		return row
 	}
-	row["state"], row["query"], row["backend_type"] = a.state, showable(a.statement), "client backend"
+	row["state"], row["query"], row["backend_type"] = a.state, history.Showable(a.statement, a.dialect, maxShownBytes), "client backend"
 	for column, at := range map[string]time.Time{"backend_start": a.connected, "xact_start": a.began, "query_start": a.started, "state_change": a.changed} {
 		if !at.IsZero() {
 			row[column] = at
@@ -156,20 +157,8 @@ func (a *activity) row(open bool) system.Row {
 	return row
 }
 
+// maxShownBytes bounds the query of pg_stat_activity.
 const maxShownBytes = 1024
-
-// secretFollows goes by words, not by the syntax tree, because a secret can also stand in a string
-// for EXECUTE IMMEDIATE, in a setting or in a URL.
-var secretFollows = regexp.MustCompile(`(?i)password|identified|jaas|LoginModule|keystore|PRIVATE KEY|secret|credential|token|(account|access|api)[._]?key|aes_(en|de)crypt|\bsig=|://[^/\s:@]*:|\?[^/\s']*?=`)
-
-// showable cuts a statement's text short, before any secret.
-func showable(statement string) string {
-	text := statement[:min(len(statement), maxShownBytes)]
-	if match := secretFollows.FindStringIndex(text); match != nil {
-		text = text[:match[1]] + " <hidden>"
-	}
-	return strings.ToValidUTF8(text, "")
-}
 
 // connections is function.Connections for one statement.
 type connections struct {

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/command/access"
 	"github.com/deltasql/deltasql/engine/command/resolve"
@@ -38,6 +40,8 @@ type ConnOptions struct {
 	CopySource CopySource
 	// CopyCodec, if not nil, lets COPY read and write files in PostgreSQL's formats.
 	CopyCodec command.CopyCodec
+	// Unrecorded keeps the statements out of the history, and so of the figures and log lines about statements.
+	Unrecorded bool
 }
 
 // Notice is a message that is no error.
@@ -60,6 +64,9 @@ type Conn struct {
 	// written has the directories that the transaction was allowed to write.
 	written  *access.Admissions
 	activity *activity
+	// sessionID names the connection in the history. Unlike its pid, it is never used again.
+	sessionID  string
+	unrecorded bool
 	// reported is what ChangedSettings has told.
 	reported map[string]string
 
@@ -95,6 +102,7 @@ func (e *Engine) Connect(ctx context.Context, opts ConnOptions) (*Conn, error) {
 		engine: e, user: opts.User, reported: map[string]string{}, status: Idle, txn: e.transactions.Begin(),
 		streams: map[*Result]struct{}{}, onNotice: opts.Notice, noticed: map[string]bool{},
 		cursors: map[string]*cursor{}, copySource: opts.CopySource, copyCodec: opts.CopyCodec,
+		sessionID: uuid.NewString(), unrecorded: opts.Unrecorded,
 	}
 	if c.rights = access.Administrator(opts.User); opts.Account != "" {
 		c.rights = &access.Rights{ID: opts.Account}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/engine/history"
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/exec"
 	"github.com/deltasql/deltasql/sqlerr"
@@ -27,6 +28,8 @@ type cursor struct {
 	born   uint64
 	stream *exec.Stream
 	cancel context.CancelFunc
+	// run is its DECLARE in the history, which lasts as long as the query.
+	run *history.Run
 	// ahead is rows that were read but not yet fetched.
 	ahead *vector.Batch
 	// position is the number of rows passed, and ended says that a fetch has run past the last.
@@ -49,6 +52,7 @@ func (c *Conn) CloseCursor(name string) {
 	if cur := c.cursors[name]; cur != nil {
 		cur.stream.Close()
 		cur.cancel()
+		cur.run.End(nil)
 		cur.ahead = nil
 		if cur.scroll != nil {
 			cur.scroll.release()
@@ -202,9 +206,20 @@ func (f *fetch) Next() (*vector.Batch, error) {
 // Close leaves the cursor open.
 func (f *fetch) Close() {}
 
+// read returns the query's next batch.
+func (c *cursor) read() (*vector.Batch, error) {
+	rows, err := c.stream.Next()
+	if err == io.EOF { //nolint:errorlint // a failure to read a file can wrap it
+		c.run.End(nil)
+	} else if err != nil {
+		c.run.End(err)
+	}
+	return rows, err
+}
+
 func (c *cursor) take(limit int64) (rows *vector.Batch, err error) {
 	if rows, c.ahead = c.ahead, nil; rows == nil {
-		if rows, err = c.stream.Next(); err != nil {
+		if rows, err = c.read(); err != nil {
 			c.ended = errors.Is(err, io.EOF)
 			return nil, err
 		}

@@ -8,11 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/engine/command/access"
 	"github.com/deltasql/deltasql/engine/command/lineage"
 	"github.com/deltasql/deltasql/engine/command/resolve"
+	"github.com/deltasql/deltasql/engine/history"
 	"github.com/deltasql/deltasql/pipeline"
 	"github.com/deltasql/deltasql/pipeline/schedule"
 	"github.com/deltasql/deltasql/sql/ast"
@@ -52,6 +54,10 @@ type Config struct {
 	Version string
 	// Logger gets the stacks of panics and faults of housekeeping. Nil discards them.
 	Logger *slog.Logger
+	// LogsWork has the outcomes of statements and refreshes logged too. A command line tells of them itself.
+	LogsWork bool
+	// SlowStatement, unless 0, is the duration from which a statement is logged as slow.
+	SlowStatement time.Duration
 	// SecretFiles, like the data directory, are out of the reach of grants on locations.
 	SecretFiles []string
 	// RunSchedules has datasets and pipelines refreshed as their schedules and triggers say.
@@ -75,6 +81,8 @@ type Engine struct {
 	services      *resolve.Services
 	transactions  *txn.Coordinator
 	roster        roster
+	history       *history.History
+	counters      *counters
 	pipelines     *pipeline.Service
 	schedules     *schedule.Scheduler
 	stopSchedules func()
@@ -89,6 +97,10 @@ func Open(cfg Config) (*Engine, error) {
 	if cfg.Dialect != ast.DialectDefault.String() && cfg.Dialect != ast.DialectSpark.String() {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "INVALID_CONF_VALUE", "The dialect must be default or spark, not '%s'.", cfg.Dialect)
 	}
+	counts := &counters{}
+	if cfg.Remote != nil {
+		cfg.Remote = countedStore{cfg.Remote, &counts.storeCalls}
+	}
 	files := cfg.store()
 	logs := delta.NewLogs(object.Guarded(files))
 	names, err := openCatalog(cfg, files, logs)
@@ -100,7 +112,7 @@ func Open(cfg Config) (*Engine, error) {
 	reserved := access.Reserve(append([]string{cfg.DataDir, names.Warehouse(), "/proc"}, cfg.SecretFiles...)...)
 	runtime := exec.NewRuntime(exec.Config{Store: files, Threads: cfg.Threads, MemoryLimit: cfg.MemoryLimit, BatchRows: cfg.BatchRows,
 		SpillDir: cmp.Or(cfg.SpillDir, filepath.Join(cfg.DataDir, "spill")), AlwaysSpill: cfg.AlwaysSpill})
-	e := &Engine{cfg: cfg, services: &resolve.Services{Catalog: names, Files: files, Logs: logs, Runtime: runtime, Reserved: reserved}}
+	e := &Engine{cfg: cfg, counters: counts, services: &resolve.Services{Catalog: names, Files: files, Logs: logs, Runtime: runtime, Reserved: reserved}}
 	logs.Limit(runtime.MemoryLimit(), func(ctx context.Context, purpose string) spill.Space { return runtime.Hold(ctx, purpose) })
 	if e.transactions, err = txn.Open(context.Background(), names, e.services.Logs, cfg.Logger); err != nil {
 		_ = names.Close()
@@ -113,6 +125,15 @@ func Open(cfg Config) (*Engine, error) {
 		_ = names.Close()
 		return nil, sqlerr.From(err)
 	}
+	e.history, err = history.Open(history.Config{
+		Path: filepath.Join(cfg.DataDir, historyFile), MaxBytes: history.MaxBytes, Logger: cfg.Logger, LogsStatements: cfg.LogsWork, Slow: cfg.SlowStatement,
+	})
+	if err != nil {
+		e.services.Lineage.Close()
+		_ = names.Close()
+		return nil, err
+	}
+	e.transactions.OnCommit = e.noticeCommit
 	e.pipelines = pipeline.NewService(pipeline.Config{Catalog: names, Connect: e.openSession, Logger: cfg.Logger})
 	e.openSchedules()
 	return e, nil
@@ -175,6 +196,7 @@ func catalogConfig(cfg Config, files object.Store, logs *delta.Logs) (*catalog.C
 func (e *Engine) Close() error {
 	e.stopSchedules()
 	e.pipelines.Close()
+	e.history.Close()
 	e.services.Lineage.Close()
 	return e.services.Catalog.Close()
 }

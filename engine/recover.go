@@ -15,10 +15,11 @@ import (
 	"github.com/deltasql/deltasql/txn"
 )
 
-// The catalog, the lineage and the managed tables, in the data directory.
+// The catalog, the lineage, the query history and the managed tables, in the data directory.
 const (
 	catalogFile  = "catalog.db"
 	lineageFile  = "lineage.jsonl"
+	historyFile  = "history.jsonl"
 	warehouseDir = "tables"
 )
 

@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"context"
 	"io"
 	"strconv"
 
 	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/engine/history"
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/types"
@@ -34,6 +36,10 @@ type Result struct {
 	Endless bool
 
 	conn *Conn
+	ctx  context.Context
+	// run is nil if the statement is not recorded. reading says that Next, which records its end, is at work.
+	run     *history.Run
+	reading bool
 	// born orders it among savepoints.
 	born    uint64
 	tag     string
@@ -57,21 +63,26 @@ func (r *Result) Next() (*vector.Batch, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
+	streams := r.stream != nil
+	r.reading = true
 	b, err := r.next()
-	if err == nil && b == nil {
-		err = io.EOF
-	} else if err != nil {
-		err = shift(err, r.offset)
+	if err != nil || b == nil {
+		if r.Close(); streams {
+			r.run.End(err)
+		}
+		if r.err = io.EOF; err != nil {
+			r.err = shift(err, r.offset)
+		}
+		return nil, r.err
 	}
-	if err != nil {
-		r.Close()
-		r.err = err
-		return nil, err
-	}
+	r.reading = false
 	if pieces, ok := r.stream.(*command.ParquetStream); ok {
 		r.count = pieces.Rows
 	} else if r.stream != nil {
 		r.count += int64(b.Len)
+	}
+	if streams {
+		r.run.Produced(r.count)
 	}
 	return b, nil
 }
@@ -106,13 +117,25 @@ func (r *Result) Tag() string {
 	return r.tag
 }
 
+// StatementID is the statement's id in system.query.history, or empty if it is not recorded.
+func (r *Result) StatementID() string { return r.run.ID() }
+
 // Close stops the statement if it still runs. It may be called more than once.
-func (r *Result) Close() {
+func (r *Result) Close() { r.stop(nil) }
+
+// stop is Close for a cause, if there is one. A client that wants no more rows is none.
+func (r *Result) stop(cause error) {
 	if r.stream == nil {
 		return
 	}
 	r.stream.Close()
 	r.limit.release()
 	delete(r.conn.streams, r)
-	r.stream, r.err = nil, errClosed
+	if r.stream, r.err = nil, errClosed; r.reading {
+		return
+	}
+	if r.ctx != nil && r.ctx.Err() != nil {
+		cause = r.ctx.Err()
+	}
+	r.run.End(cause)
 }

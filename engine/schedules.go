@@ -21,7 +21,6 @@ func (e *Engine) openSchedules() {
 	if !e.cfg.RunSchedules {
 		return
 	}
-	e.transactions.OnCommit = e.noticeCommit
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
@@ -57,6 +56,9 @@ func (e *Engine) refreshOnSchedule(ctx context.Context, entry *catalog.Entry) er
 }
 
 func (e *Engine) noticeCommit(ctx context.Context, locations []string, names bool) {
+	if e.counters.commits.Add(1); !e.cfg.RunSchedules {
+		return
+	}
 	for _, location := range locations {
 		schedule.Owns(ctx, location)
 		e.schedules.Changed(location)

@@ -2,7 +2,9 @@ package engine
 
 import (
 	"context"
+	"time"
 
+	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/parser"
 	"github.com/deltasql/deltasql/sqlerr"
 )
@@ -50,22 +52,26 @@ func (c *Conn) runAll(ctx context.Context, text string, commitEach bool, each fu
 
 // parseNext takes a statement, which is nil if empty, off the text.
 func (c *Conn) parseNext(ctx context.Context, text *string) (s *Statement, last bool, err error) {
+	var tree ast.Statement
+	source, start, dialect := *text, time.Now(), c.dialect()
+	defer c.recordFailure(&tree, &source, start, &err)
 	defer c.guard(&err)
 	defer sqlerr.Recover(&err)
-	dialect := c.dialect()
+	ctx, limit := startTimeLimit(ctx, c.settings.Timeout(), start)
+	defer limit.end(&err)
 	first, rest, err := parser.SplitUntil(ctx, *text, dialect)
 	if err != nil {
 		return nil, false, err
 	}
-	*text = rest
+	source, *text = first, rest
 	trees, err := c.parse(ctx, first)
 	if len(trees) == 0 {
 		return nil, false, err
 	}
-	if trees[0].Source().Params > 0 {
-		return nil, false, sqlerr.New(sqlerr.UndefinedParameter, "UNBOUND_SQL_PARAMETER", "The statement has parameters, and no values were given.").At(trees[0].Position())
+	if tree = trees[0]; tree.Source().Params > 0 {
+		return nil, false, sqlerr.New(sqlerr.UndefinedParameter, "UNBOUND_SQL_PARAMETER", "The statement has parameters, and no values were given.").At(tree.Position())
 	}
-	return &Statement{tree: trees[0]}, parser.IsBlank(rest, dialect), nil
+	return &Statement{tree: tree, dialect: dialect, received: start}, parser.IsBlank(rest, dialect), nil
 }
 
 func (c *Conn) deliver(result *Result, offset int, each func(*Result) error) error {
@@ -73,6 +79,7 @@ func (c *Conn) deliver(result *Result, offset int, each func(*Result) error) err
 	result.offset = offset
 	err := each(result)
 	if err != nil {
+		result.stop(err)
 		c.Fail()
 	}
 	return err

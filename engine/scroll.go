@@ -34,7 +34,7 @@ func (c *cursor) readTo(ctx context.Context, row int64) error {
 	s := c.scroll
 	for s.rows < row && s.err == nil {
 		var b *vector.Batch
-		if b, s.err = c.stream.Next(); s.err == nil {
+		if b, s.err = c.read(); s.err == nil {
 			s.err = s.memory.GrowIn(ctx, b.Size())
 		}
 		if s.err == nil {

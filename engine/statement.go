@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/engine/command"
+	"github.com/deltasql/deltasql/engine/history"
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/plan"
@@ -32,14 +33,22 @@ type Statement struct {
 	Empty bool
 
 	tree ast.Statement
+	// dialect is the one that it was parsed in.
+	dialect ast.Dialect
+	// received is when parsing began, for a statement that is run at once.
+	received time.Time
 }
 
 // Prepare parses and describes text, which holds at most one statement. paramTypes may be short,
 // and a nil entry is inferred.
 func (c *Conn) Prepare(ctx context.Context, text string, paramTypes []*types.Type) (_ *Statement, err error) {
+	s := &Statement{ParamTypes: slices.Clone(paramTypes), dialect: c.dialect()}
+	defer c.recordFailure(&s.tree, &text, time.Now(), &err)
 	defer c.guard(&err)
 	defer sqlerr.Recover(&err)
 	defer c.endPlanning()
+	ctx, limit := startTimeLimit(ctx, c.settings.Timeout(), time.Now())
+	defer limit.end(&err)
 	if ctx, err = c.asUser(ctx); err != nil {
 		return nil, err
 	}
@@ -50,8 +59,7 @@ func (c *Conn) Prepare(ctx context.Context, text string, paramTypes []*types.Typ
 	if len(trees) > 1 {
 		return nil, sqlerr.New(sqlerr.SyntaxError, "MULTIPLE_STATEMENTS", "A prepared statement can hold only one statement.").At(trees[1].Position())
 	}
-	s := &Statement{ParamTypes: slices.Clone(paramTypes), Empty: len(trees) == 0}
-	if !s.Empty {
+	if s.Empty = len(trees) == 0; !s.Empty {
 		s.tree = trees[0]
 		if err := c.describe(ctx, s); err != nil {
 			return nil, err
@@ -163,22 +171,45 @@ func (c *Conn) commandIn(ctx context.Context, tree ast.Statement, env func() *co
 // last says that Sync is known to come next. A write outside BEGIN then commits before Execute
 // returns, and if it is alone in its transaction it is run again when it loses a race. With false,
 // the conflict is Sync's error.
-func (c *Conn) Execute(ctx context.Context, s *Statement, params []*vector.Vector, last bool) (result *Result, err error) {
+func (c *Conn) Execute(ctx context.Context, s *Statement, params []*vector.Vector, last bool) (*Result, error) {
+	if s.Empty {
+		return &Result{}, nil
+	}
+	start := s.received
+	if start.IsZero() {
+		start = time.Now()
+	}
+	ctx, run := c.record(ctx, s, start)
+	result, err := c.execute(ctx, s, params, last, start, run)
+	if err != nil {
+		run.End(err)
+		return nil, err
+	}
+	result.ctx, result.run = ctx, run
+	if declared, ok := s.tree.(*ast.DeclareCursor); ok && c.cursors[declared.Name] != nil {
+		c.cursors[declared.Name].run = run // its query has yet to run
+	} else if result.stream == nil {
+		if result.rows != nil {
+			run.Produced(int64(result.rows.Len))
+		}
+		run.End(nil)
+	}
+	return result, nil
+}
+
+func (c *Conn) execute(ctx context.Context, s *Statement, params []*vector.Vector, last bool, start time.Time, run *history.Run) (result *Result, err error) {
 	defer c.guard(&err)
 	defer sqlerr.Recover(&err)
 	defer c.endPlanning()
 	if len(params) != len(s.ParamTypes) {
 		return nil, sqlerr.New(sqlerr.UndefinedParameter, "UNBOUND_SQL_PARAMETER", "The statement has %d parameters, and %d values were given.", len(s.ParamTypes), len(params))
 	}
-	if s.Empty {
-		return &Result{}, nil
-	}
 	if ctx, err = c.asUser(ctx); err != nil {
 		return nil, err
 	}
 	clear(c.noticed)
-	c.showRunning(s.tree.Source().Text)
-	ctx, limit := startTimeLimit(ctx, c.settings.Timeout())
+	c.showRunning(s, start)
+	ctx, limit := startTimeLimit(ctx, c.settings.Timeout(), start)
 	defer func() {
 		limit.pause()
 		if err = limit.explain(err); result == nil || result.stream == nil {
@@ -194,6 +225,7 @@ func (c *Conn) Execute(ctx context.Context, s *Statement, params []*vector.Vecto
 			return result, err
 		}
 		c.txn.Rollback(ctx)
+		run.Retry()
 		// A random wait, longer each time, lets writers that keep colliding take turns.
 		select {
 		case <-time.After(rand.N(min(time.Millisecond<<attempt, maxRetryWait))):

@@ -11,7 +11,7 @@ import (
 // systemFor returns the system catalog for one statement.
 func (c *Conn) systemFor(ctx context.Context, scope *resolve.Scope) *system.Statement {
 	return system.New(ctx, system.Connection{
-		Scope: scope, Settings: c.settings.Clone(), Configure: c.configured.add,
+		Scope: scope, History: c.engine.history, Settings: c.settings.Clone(), Configure: c.configured.add,
 		Rows: map[string]func() []system.Row{"pg_stat_activity": c.activityRows, "pg_cursors": c.cursorRows},
 	})
 }

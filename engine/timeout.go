@@ -20,13 +20,14 @@ type timeLimit struct {
 
 var errTimeout = sqlerr.New(sqlerr.QueryCanceled, "QUERY_TIMEOUT", "The statement was canceled, because it ran longer than statement_timeout.")
 
-func startTimeLimit(ctx context.Context, limit time.Duration) (context.Context, *timeLimit) {
+// startTimeLimit counts from start, which may be past.
+func startTimeLimit(ctx context.Context, limit time.Duration, start time.Time) (context.Context, *timeLimit) {
 	if limit == 0 {
 		return ctx, nil
 	}
-	l := &timeLimit{left: limit, resumed: time.Now()}
+	l := &timeLimit{left: limit, resumed: start}
 	l.ctx, l.cancel = context.WithCancelCause(ctx)
-	l.timer = time.AfterFunc(limit, func() { l.cancel(errTimeout) })
+	l.timer = time.AfterFunc(limit-time.Since(start), func() { l.cancel(errTimeout) })
 	return l.ctx, l
 }
 
@@ -51,6 +52,12 @@ func (l *timeLimit) release() {
 		l.timer.Stop()
 		l.cancel(nil)
 	}
+}
+
+// end is deferred around work that leaves nothing running.
+func (l *timeLimit) end(err *error) {
+	*err = l.explain(*err)
+	l.release()
 }
 
 // explain names the limit as the cause of a cancellation, if it was.

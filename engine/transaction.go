@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"strconv"
+	"time"
 
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/settings"
@@ -30,6 +31,8 @@ func (c *Conn) Status() Status {
 // Sync commits the implicit transaction, if there is one. After BEGIN it does nothing.
 func (c *Conn) Sync(ctx context.Context) (err error) {
 	defer c.showIdle()
+	var tree ast.Statement
+	defer c.recordFailure(&tree, new("COMMIT"), time.Now(), &err)
 	defer c.guard(&err)
 	defer sqlerr.Recover(&err)
 	if c.status != Idle {

@@ -78,6 +78,8 @@ func afterCommits(err error) error {
 }
 
 func (r *refresh) runFlow(ctx context.Context, f *Flow) (fault Text, err error) {
+	ctx, end := r.session.Track(ctx, Work{Name: r.dataset.Name, Update: r.log.updateID, SQL: f.Text.SQL, Dialect: f.Text.Dialect, IsFlow: true})
+	defer func() { end(err) }()
 	events := r.log.flow(r.dataset, f)
 	events.started()
 	r.horizon = stream.Horizon{}

@@ -40,6 +40,8 @@ func (s *Service) updatePipeline(ctx context.Context, e *catalog.Entry, r Reques
 	defer u.close()
 	u.pipeline, u.names.PipelineID = e, e.ID
 	u.log.belongTo(e)
+	ctx, end := u.track(ctx, "PIPELINE", e.Name, validateOnly)
+	defer func() { end(err) }()
 	u.log.start(r, validateOnly)
 	g, err := u.analyse(ctx, r.Full)
 	if err == nil {

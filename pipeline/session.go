@@ -24,9 +24,19 @@ func OwnerOf(e *catalog.Entry) Owner { return Owner{e.Owner, e.OwnerID} }
 type Session interface {
 	// Begin starts a statement, which must use the context that it returns.
 	Begin(ctx context.Context, text Text, names Names) (context.Context, *Statement, error)
+	// Track puts work on record. It must use the context that is returned, and call end with its outcome.
+	Track(ctx context.Context, work Work) (_ context.Context, end func(error))
 	Commit(ctx context.Context) error
 	Rollback()
 	Close()
+}
+
+// Work is an update, or one of its flows.
+type Work struct {
+	// Name is the pipeline's or the dataset's, and Update the update's id.
+	Name                  catalog.Name
+	Update, SQL, Dialect  string
+	IsFlow, ValidatesOnly bool
 }
 
 // Names is a pipeline's part in resolving names. Outside a pipeline it is empty.

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/pipeline/schedule"
@@ -74,6 +75,8 @@ func (s *Service) refreshAlone(ctx context.Context, job *refresh, owner Owner, r
 	}
 	defer u.close()
 	job.update = u
+	ctx, end := u.track(ctx, strings.ToUpper(job.dataset.noun()), job.dataset.Name, false)
+	defer func() { end(err) }()
 	u.log.start(r, false)
 	u.log.belongTo(job.entry)
 	err = job.run(ctx)

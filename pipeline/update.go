@@ -44,6 +44,10 @@ func (u *update) close() {
 	s.logs = slices.DeleteFunc(s.logs, func(l *eventLog) bool { return l == u.log })
 }
 
+func (u *update) track(ctx context.Context, kind string, name catalog.Name, validatesOnly bool) (context.Context, func(error)) {
+	return u.session.Track(ctx, Work{Name: name, Update: u.log.updateID, SQL: "REFRESH " + kind + " " + name.Dotted(), ValidatesOnly: validatesOnly})
+}
+
 func (u *update) finish(ctx context.Context, err error) {
 	u.log.end(err)
 	u.flush(ctx)

@@ -52,7 +52,7 @@ type options struct {
 	security
 	logging
 
-	shutdownTimeout time.Duration
+	shutdownTimeout, slowStatement time.Duration
 }
 
 // engineFlags only mean something to an engine in this process.
@@ -100,6 +100,7 @@ func (o *options) settle(cmd *cobra.Command) error {
 	for _, rule := range append(o.security.rules(), []rule{
 		{"threads", o.threads < 0 || o.threads > maxThreads, fmt.Sprintf("write a number from 1 to %d", maxThreads)},
 		{"shutdown-timeout", o.shutdownTimeout < 0, "the time cannot be negative"},
+		{"log-slow-statements", o.slowStatement < 0, "the time cannot be negative"},
 		{"listen", malformed != nil, "write a host and a port, such as 127.0.0.1:15432"},
 		{"data-dir", o.dataDir == "", "the name is empty"},
 		{"data-dir", object.IsURL(o.dataDir), local},
@@ -170,7 +171,7 @@ func (o *options) withEngine(use func(*engine.Engine) error) (err error) {
 	defer disconnect()
 	e, err := engine.Open(o.shareCatalog(engine.Config{
 		DataDir: o.dataDir, MemoryLimit: limit, SpillDir: o.spillDir, Threads: threads, Dialect: o.dialect, Version: version, Logger: o.logger, RunSchedules: o.serving,
-		Warehouse:   o.warehouse,
+		Warehouse: o.warehouse, LogsWork: o.serving, SlowStatement: o.slowStatement,
 		SecretFiles: append(stores.SecretFiles(), o.configFile, o.passwordFile, o.keyFile),
 		Remote:      cloud.New(stores),
 		Spark:       cluster,

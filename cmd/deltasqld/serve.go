@@ -27,6 +27,7 @@ func newServeCommand(opts *options) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&opts.listen, "listen", "127.0.0.1:15432", "`address` to serve; port 0 picks a free one; beyond loopback it needs a password and TLS")
 	cmd.Flags().DurationVar(&opts.shutdownTimeout, "shutdown-timeout", 30*time.Second, "`time` that statements, transactions and refreshes get to finish after SIGTERM or SIGINT")
+	cmd.Flags().DurationVar(&opts.slowStatement, "log-slow-statements", 0, "log each statement that takes at least this `time`, such as 5s; 0 logs none")
 	opts.security.register(cmd)
 	return cmd
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/deltasql/deltasql/sql/exec"
 	"github.com/deltasql/deltasql/sql/planner"
 	"github.com/deltasql/deltasql/types"
-	"github.com/deltasql/deltasql/vector"
 )
 
 // edge is a row of table_lineage or of column_lineage. A write that read nothing has an empty source.
@@ -24,12 +23,7 @@ type edge struct {
 	number  int
 }
 
-// lineageColumn gives a value of vector.Builder.AppendValue. Empty text stands for NULL.
-type lineageColumn struct {
-	name  string
-	t     *types.Type
-	value func(*edge) any
-}
+type lineageColumn = column[*edge]
 
 // lineageRelation returns nil unless the name is that of a table of system.access.
 func (s *Statement) lineageRelation(parts []string) (*planner.Relation, error) {
@@ -45,31 +39,7 @@ func (s *Statement) lineageRelation(parts []string) (*planner.Relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	columns := lineageColumns(ofColumns)
-	fields := make([]types.Field, len(columns))
-	for i, c := range columns {
-		fields[i] = types.Field{Name: c.name, Type: c.t}
-	}
-	table := exec.LazyTable(name.Dotted(), fields, exec.Guess{Rows: float64(len(edges))}, func(_ context.Context, demand exec.Demand) (*vector.Batch, error) {
-		rows := &vector.Batch{Len: len(edges)}
-		for _, ordinal := range demand.Ordinals {
-			rows.Cols = append(rows.Cols, columns[ordinal].build(edges))
-		}
-		return rows, nil
-	})
-	return &planner.Relation{Name: name, Table: table}, nil
-}
-
-func (c lineageColumn) build(edges []edge) *vector.Vector {
-	b := vector.NewBuilder(nil, c.t, len(edges))
-	for i := range edges {
-		if value := c.value(&edges[i]); value == "" {
-			b.AppendValue(nil)
-		} else {
-			b.AppendValue(value)
-		}
-	}
-	return b.Vector()
+	return listedRelation(name, lineageColumns(ofColumns), len(edges), func(exec.Demand) []*edge { return edges }), nil
 }
 
 func lineageColumns(ofColumns bool) []lineageColumn {
@@ -129,7 +99,7 @@ func datasetColumns(side string, of func(*edge) *lineage.Dataset) []lineageColum
 }
 
 // visibleEdges lists the rows both of whose ends the user may see.
-func visibleEdges(ctx context.Context, scope *resolve.Scope, ofColumns bool) (edges []edge, err error) {
+func visibleEdges(ctx context.Context, scope *resolve.Scope, ofColumns bool) (edges []*edge, err error) {
 	sees, err := sightOf(ctx, scope)
 	if err != nil {
 		return nil, err
@@ -141,7 +111,7 @@ func visibleEdges(ctx context.Context, scope *resolve.Scope, ofColumns bool) (ed
 	for i := range events {
 		event, first := &events[i], len(edges)
 		add := func(source *lineage.Source, columns [2]string) {
-			edges = append(edges, edge{Event: event, source: source, columns: columns, number: len(edges) - first})
+			edges = append(edges, &edge{Event: event, source: source, columns: columns, number: len(edges) - first})
 		}
 		if !sees(event.Write.Target) {
 			continue

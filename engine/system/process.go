@@ -30,7 +30,7 @@ func (s *Statement) processFigures() []figure {
 		{name: "resident_bytes", value: s.residentBytes},
 		{name: "live_heap_bytes", value: metricSum("/gc/heap/live:bytes"), collects: true},
 		{name: "spare_heap_bytes", value: metricSum("/memory/classes/heap/free:bytes", "/memory/classes/heap/unused:bytes"), collects: true},
-		{name: "cache_bytes", value: func(context.Context) any { return s.conn.Scope.Runtime.CachedBytes() }},
+		{name: "cache_bytes", value: func(context.Context) any { return s.conn.Scope.Runtime.CachedBytes() + s.conn.History.Bytes() }},
 		{name: "goroutines", value: func(context.Context) any { return int64(runtime.NumGoroutine()) }},
 		{name: "open_files", value: s.openFiles},
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/deltasql/deltasql/engine/command/resolve"
+	"github.com/deltasql/deltasql/engine/history"
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/sql/exec"
 	"github.com/deltasql/deltasql/sql/function"
@@ -32,7 +33,8 @@ type Role struct {
 
 // Connection is what the engine knows about the connection that runs a statement.
 type Connection struct {
-	Scope *resolve.Scope
+	Scope   *resolve.Scope
+	History *history.History
 	// Settings is the statement's own copy.
 	Settings *settings.Store
 	// Configure is told of each change that set_config makes, on any goroutine. A nil value resets.
@@ -61,9 +63,15 @@ func New(ctx context.Context, conn Connection) *Statement {
 // Relation is part of resolve.System.
 func (s *Statement) Relation(parts []string, place resolve.Place) (*planner.Relation, error) {
 	rel := findRelation(parts, place.SearchPath)
-	if rel == nil && processName.Equal(parts) {
+	switch {
+	case rel != nil:
+	case processName.Equal(parts):
 		return s.processRelation()
-	} else if rel == nil {
+	case historyName.Equal(parts):
+		return s.historyRelation(), nil
+	case operatorsName.Equal(parts):
+		return s.operatorsRelation(), nil
+	default:
 		return s.lineageRelation(parts)
 	}
 	if len(parts) == 3 {

@@ -25,7 +25,7 @@ func isCounted(call plan.AggregateCall) bool { return call.Fn.OfCounts != nil &&
 
 func (r *run) openAggregate(n *plan.Aggregate) ([]segment, error) {
 	if sets := asGroupingSets(n); sets != nil {
-		r.profile.absorb(n.Input)
+		r.stats.absorb(n.Input)
 		return r.openGroupingSets(sets)
 	}
 	g, err := r.aggregate(n)

@@ -63,7 +63,10 @@ func (rt *Runtime) Change(ctx context.Context, c *plan.Change, target ChangeTarg
 
 	start := time.Now()
 	if whole := s.wholeFileScan(); whole != nil {
+		r.watch(whole)
 		result.Removed, result.Counts[0], err = r.chooseWholeFiles(whole)
+		r.stats[whole].opened.Store(true)
+		r.stats[whole].rows.Store(result.Counts[0])
 		s.noFeed = true
 	} else {
 		err = r.drainNode(c.Query.Root, s.changedRows)
@@ -87,12 +90,18 @@ func (rt *Runtime) Change(ctx context.Context, c *plan.Change, target ChangeTarg
 		}
 	}
 	slices.Sort(result.Removed)
+	r.opening.Store(nil)
 	err = s.close(result)
+	for _, count := range result.Counts {
+		r.wrote(count)
+	}
+	r.wrote(result.Added)
 	result.RewriteTime = time.Since(start)
 	return result, err
 }
 
 func (r *run) drainNode(n plan.Node, to func(*worker) consumer) error {
+	r.watch(n)
 	segments, err := r.open(n)
 	if err != nil {
 		return err
@@ -138,6 +147,7 @@ func (r *run) chooseWholeFiles(n *plan.Scan) (files []int, rows int64, err error
 	if err != nil {
 		return nil, 0, err
 	}
+	s.countFiles(len(chosen))
 	for _, number := range chosen {
 		f := s.table.File(int(number))
 		if f.Rows == skip.Unknown {

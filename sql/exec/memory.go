@@ -47,8 +47,11 @@ func (a *account) close() {
 	a.filesMu.Lock()
 	defer a.filesMu.Unlock()
 	for _, file := range a.files {
-		file.Close()
+		if file.Close(); profileOf(a.ctx) != nil {
+			profileOf(a.ctx).spilledBytes.Add(file.Size())
+		}
 	}
+	a.files = nil
 }
 
 // newSpillFile returns a file that is closed with the statement, if not before.

@@ -173,11 +173,14 @@ func (r *run) open(n plan.Node) ([]segment, error) {
 	if err != nil {
 		return nil, err
 	}
-	segments, err := r.openOperator(resolved, n)
-	if err != nil || r.profile == nil || r.profile.operators[n] == nil {
-		return segments, err
+	stats := r.stats[n]
+	if stats == nil {
+		return r.openOperator(resolved, n)
 	}
-	return then(segments, r.profile.meter(n)), nil
+	stats.opened.Store(true)
+	defer r.opening.Store(r.opening.Swap(stats))
+	segments, err := r.openOperator(resolved, n)
+	return then(segments, stats.meter), err
 }
 
 // openOperator opens n, which is original with the values of its subqueries filled in.

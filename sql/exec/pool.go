@@ -65,8 +65,9 @@ type worker struct {
 	scratch scratch
 	hasTurn bool
 	since   time.Time
-	// clock is when the worker's time was last charged to an operator.
-	clock time.Time
+	// charged is how much of the time since then is on its tallies, of which tally is the latest.
+	charged time.Duration
+	tally   *tally
 }
 
 func (w *worker) compiler(layout []*plan.Column) *eval.Compiler {
@@ -81,8 +82,7 @@ func (w *worker) takeTurn() error {
 	w.pool.account.workers.Add(1)
 	select {
 	case <-w.pool.turns:
-		w.hasTurn, w.since = true, time.Now()
-		w.clock = w.since
+		w.hasTurn, w.since, w.charged = true, time.Now(), 0
 		return nil
 	case <-w.ctx.Done():
 		w.pool.account.workers.Add(-1)
@@ -92,6 +92,7 @@ func (w *worker) takeTurn() error {
 
 func (w *worker) endTurn() {
 	if w.hasTurn {
+		w.flushTallies()
 		w.hasTurn = false
 		w.pool.account.workers.Add(-1)
 		w.pool.turns <- struct{}{}
@@ -175,6 +176,9 @@ func (w *worker) work(n int, next *atomic.Int64, start func(*worker) task) (err 
 		if err := do(unit); err != nil {
 			return err
 		}
+		if w.tally != nil {
+			w.charge(w.tally)
+		}
 	}
 	return nil
 }
@@ -182,6 +186,7 @@ func (w *worker) work(n int, next *atomic.Int64, start func(*worker) task) (err 
 // each does n independent units of work in parallel.
 func (r *run) each(n int, do func(w *worker, unit int) error) error {
 	return r.pool.parallel(r.ctx, r.pool.threads, n, func(w *worker) task {
+		w.tallyFor(r.opening.Load())
 		return func(unit int) error { return do(w, unit) }
 	})
 }

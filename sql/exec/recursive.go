@@ -56,7 +56,7 @@ func (r *run) round(ctx context.Context, n *plan.Recursive, previous *vector.Bat
 	inner := r.newRun(ctx)
 	defer inner.account.close()
 	inner.notices, inner.admitted = r.notices, true
-	inner.profile, inner.previous = r.profile, map[*plan.Recursion]*vector.Batch{}
+	inner.profile, inner.stats, inner.previous = r.profile, r.stats, map[*plan.Recursion]*vector.Batch{}
 	maps.Copy(inner.previous, r.previous)
 	inner.previous[n.Recursion] = previous
 	input, columns := n.Step, n.FromStep

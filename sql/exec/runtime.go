@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/deltasql/deltasql/sql/exec/internal/colcache"
@@ -85,8 +86,11 @@ type run struct {
 	admitted bool
 	// began is the column cache's clock at the start.
 	began int64
-	// profile is nil unless the query is being analysed.
-	profile *profile
+	// profile is the statement's, or nil. stats is nil until watch is called.
+	profile *Profile
+	stats   planStats
+	// opening is the operator that is charged for work outside pipelines, such as sorting.
+	opening atomic.Pointer[operatorStats]
 	// reads is nil unless the query changes a table.
 	reads   *Reads
 	notices *notices
@@ -142,6 +146,7 @@ func (s *Stream) next() (b *vector.Batch, err error) {
 	defer sqlerr.Recover(&err)
 	if s.rows == nil {
 		s.run.balanced = isSteady(s.root, map[*plan.Subplan]bool{})
+		s.run.watch(s.root)
 		segments, err := s.run.open(s.root)
 		if err != nil {
 			return nil, err
@@ -183,6 +188,7 @@ func (rt *Runtime) Write(ctx context.Context, q *plan.Query, newWriter func(*del
 	defer r.account.close()
 	r.notices.reported = time.Now()
 	defer r.notices.deliver()
+	r.watch(q.Root)
 	segments, err := r.open(q.Root)
 	if err != nil {
 		return 0, err
@@ -213,6 +219,8 @@ func (rt *Runtime) Write(ctx context.Context, q *plan.Query, newWriter func(*del
 	for _, count := range counts {
 		rows += count
 	}
+	r.wrote(rows)
+	r.opening.Store(nil)
 	return rows, r.closeWriters(team, writers)
 }
 

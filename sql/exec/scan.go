@@ -2,14 +2,11 @@ package exec
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"github.com/deltasql/deltasql/sql/eval"
 	"github.com/deltasql/deltasql/sql/plan"
 	"github.com/deltasql/deltasql/sqlerr"
-	"github.com/deltasql/deltasql/storage/object"
 	"github.com/deltasql/deltasql/storage/parquet"
 	"github.com/deltasql/deltasql/storage/skip"
 	"github.com/deltasql/deltasql/types"
@@ -38,24 +35,6 @@ type scan struct {
 	early *remoteScan
 }
 
-type scanStats struct {
-	files, filesSkipped         int
-	rowGroups, rowGroupsSkipped atomic.Int64
-	// pagesSkipped counts only pages of the columns that are filtered.
-	pagesSkipped atomic.Int64
-	// meter is nil unless the scan is remote and is being analysed.
-	meter *object.Meter
-}
-
-func (s *scanStats) String() string {
-	text := fmt.Sprintf("files read=%d skipped=%d, row groups read=%d skipped=%d, pages skipped=%d",
-		s.files, s.filesSkipped, s.rowGroups.Load(), s.rowGroupsSkipped.Load(), s.pagesSkipped.Load())
-	if s.meter != nil {
-		text += fmt.Sprintf(", requests=%d bytes=%d", s.meter.Requests(), s.meter.Bytes())
-	}
-	return text
-}
-
 func (r *run) openScan(n, original *plan.Scan) ([]segment, error) {
 	switch t := n.Table.(type) {
 	case *memoryTable:
@@ -80,22 +59,12 @@ func (r *run) openScan(n, original *plan.Scan) ([]segment, error) {
 }
 
 func (r *run) newScan(n, original *plan.Scan) (*scan, error) {
-	s := &scan{run: r, node: n, table: n.Table.(*fileTable), keyFilters: slices.Clone(r.keyFilters[original]), stats: &scanStats{}, quota: r.newQuota("scan")}
+	s := &scan{run: r, node: n, table: n.Table.(*fileTable), keyFilters: slices.Clone(r.keyFilters[original]), quota: r.newQuota("scan")}
 	s.fileKeys, s.remote, s.limit = r.fileKeys[original], s.table.isRemote(), allRows
 	if s.early = r.remoteScans[original]; s.early != nil {
 		s.limit = s.early.limit
 	}
-	if r.profile != nil {
-		// The parts of a union count together.
-		if operator := r.profile.operators[original]; operator.scan != nil {
-			s.stats = operator.scan
-		} else {
-			operator.scan = s.stats
-		}
-		if s.remote && s.stats.meter == nil {
-			s.stats.meter = object.NewMeter(r.ctx)
-		}
-	}
+	s.stats = r.statsOfScan(original, s.remote)
 	s.columns = make([]scanColumn, len(n.Columns))
 	for i := range s.columns {
 		var err error
@@ -120,8 +89,7 @@ func (s *scan) open(ctx context.Context) (source, error) {
 		return source{}, err
 	}
 	files = s.enoughFiles(files)
-	s.stats.files += len(files)
-	s.stats.filesSkipped += s.table.NumFiles() - len(files)
+	s.countFiles(len(files))
 	morsels, err := s.split(ctx, files)
 	if err != nil {
 		return source{}, err

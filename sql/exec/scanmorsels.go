@@ -49,7 +49,11 @@ func (s *scan) split(ctx context.Context, files []int32) ([]scanMorsel, error) {
 		small = parquet.SmallRemoteBytes
 	}
 	for i, file := range files {
-		if f := s.table.File(int(file)); !s.countsOnly(f.Rows) && (few && f.Size > small || f.Size > splitFileBytes) {
+		f := s.table.File(int(file))
+		if !s.countsOnly(f.Rows) {
+			s.countRead(0, f.Size)
+		}
+		if !s.countsOnly(f.Rows) && (few && f.Size > small || f.Size > splitFileBytes) {
 			opened = append(opened, i)
 		} else {
 			rowGroups[i] = []int{wholeFile}

@@ -165,7 +165,13 @@ func (r *scanReader) chooseRows(rows int64, counted bool) (ranges []skip.Range, 
 
 // readRows reads the next n rows, of which the first has that index in the file.
 func (r *scanReader) readRows(first, n int64) error {
-	return r.w.inSteps(r.batchRows, 0, int(n), func(from, to int) error { return r.readBatch(first+int64(from), to-from) })
+	read := 0
+	err := r.w.inSteps(r.batchRows, 0, int(n), func(from, to int) error {
+		read = to
+		return r.readBatch(first+int64(from), to-from)
+	})
+	r.countRead(int64(read), 0)
+	return err
 }
 
 // partial is a batch that is being read: the columns so far, for the rows that are still wanted.

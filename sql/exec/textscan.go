@@ -69,8 +69,7 @@ func (t *textScan) open(ctx context.Context) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
-	t.stats.files += len(files)
-	t.stats.filesSkipped += t.table.NumFiles() - len(files)
+	t.countFiles(len(files))
 	var morsels []textMorsel
 	var shared []*sharedFile
 	for _, number := range files {
@@ -88,6 +87,7 @@ func (t *textScan) open(ctx context.Context) (source, error) {
 		}
 		morsels, t.total = append(morsels, m), t.total+size
 	}
+	t.countRead(0, t.total)
 	var done func()
 	if t.remote {
 		done = t.readAhead(ctx, shared)
@@ -201,6 +201,7 @@ func (r *textReader) emitBatch(file int, stored *vector.Batch) error {
 		return err
 	}
 	r.rows.Add(int64(stored.Len))
+	r.countRead(int64(stored.Len), 0)
 	b := &vector.Batch{Len: stored.Len, Cols: make([]*vector.Vector, len(r.columns))}
 	for i, c := range r.columns {
 		if c.storedAt == notStored {

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -36,6 +37,9 @@ type explainer struct {
 	names    map[*Column]string
 	taken    map[string]int
 	subplans []*Subplan
+	// shows, unless nil, chooses the constants to spell. listBytes, unless 0, is about where a list ends.
+	shows     func(*Const) bool
+	listBytes int
 }
 
 func (x *explainer) node(n Node, depth int) {
@@ -55,7 +59,7 @@ func (x *explainer) describe(n Node) string {
 		return "Scan " + n.Table.Name() + " [" + x.list(Exprs(n.Output()), ", ") + "]" +
 			clause(" reading only ", strings.Join(n.nestedFields(), ", ")) + clause(" where ", x.list(n.Filters, " AND "))
 	case *Values:
-		return fmt.Sprintf("Values [%s] rows=%d", x.list(Exprs(n.Columns), ", "), n.Rows.Len)
+		return "Values [" + x.list(Exprs(n.Columns), ", ") + "] rows=" + strconv.Itoa(n.Rows.Len)
 	case *Range:
 		return fmt.Sprintf("Range [%s] from %d to %d step %d", x.expr(n.Column), n.Start, n.End, n.Step)
 	case *Shared:
@@ -138,14 +142,16 @@ func (x *explainer) aggregate(call AggregateCall) string {
 }
 
 func (x *explainer) definitions(columns []*Column, exprs []Expr) string {
-	parts := make([]string, len(columns))
+	var text strings.Builder
 	for i, c := range columns {
-		parts[i] = x.expr(exprs[i])
-		if exprs[i] != Expr(c) {
-			parts[i] += " AS " + x.expr(c)
+		if !x.separate(&text, i, ", ") {
+			break
+		}
+		if text.WriteString(x.expr(exprs[i])); exprs[i] != Expr(c) {
+			text.WriteString(" AS " + x.expr(c))
 		}
 	}
-	return strings.Join(parts, ", ")
+	return text.String()
 }
 
 func (x *explainer) order(keys []SortKey) string {
@@ -187,14 +193,28 @@ func (x *explainer) column(c *Column) string {
 }
 
 func (x *explainer) list(exprs []Expr, separator string) string {
-	parts := make([]string, len(exprs))
+	var text strings.Builder
 	for i, e := range exprs {
-		parts[i] = x.expr(e)
+		if !x.separate(&text, i, separator) {
+			break
+		}
+		text.WriteString(x.expr(e))
 	}
-	return strings.Join(parts, separator)
+	return text.String()
+}
+
+// separate comes before item i of a list, and reports whether there is room for it.
+func (x *explainer) separate(text *strings.Builder, i int, separator string) bool {
+	if i > 0 {
+		text.WriteString(separator)
+	}
+	return x.listBytes == 0 || text.Len() <= x.listBytes
 }
 
 func (x *explainer) expr(e Expr) string {
+	if c, ok := e.(*Column); ok && len(c.Name) < maxExprText/2 {
+		return x.column(c)
+	}
 	var text strings.Builder
 	x.write(&text, e)
 	if text.Len() > maxExprText {
@@ -212,7 +232,9 @@ func (x *explainer) write(text *strings.Builder, e Expr) {
 	case *Column:
 		open, end = x.column(e), ""
 	case *Const:
-		open, end = e.text(), ""
+		if open, end = "?", ""; x.shows == nil || x.shows(e) {
+			open = e.text()
+		}
 	case *Param:
 		open, end = fmt.Sprintf("$%d", e.Index+1), ""
 	case *Scalar:

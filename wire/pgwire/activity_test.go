@@ -19,7 +19,7 @@ func TestSeeingAndStoppingOtherConnections(t *testing.T) {
 
 	other.exchange(fmt.Sprintf("columns x:23 | [%d] | SELECT 1 | ready I", pid), query("SELECT pg_backend_pid() AS x"))
 	other.run("SELECT 'CREATE USER u PASSWORD ''hunter2'''")
-	c.exchange(fmt.Sprintf(shown, "idle SELECT 'CREATE USER u PASSWORD <hidden> t"), state)
+	c.exchange(fmt.Sprintf(shown, "idle SELECT <hidden> t"), state)
 
 	other.run("CREATE TABLE t (id INT)")
 	other.exchange("BEGIN | INSERT 0 1 | ready T", query("BEGIN; INSERT INTO t VALUES (1)"))
