@@ -47,6 +47,9 @@ func productImports(t *testing.T) map[string][]string {
 			return err
 		}
 		pkg, _, _ := strings.Cut(path.Dir(name), "/internal/")
+		if own, _ := filepath.Glob(filepath.Join(root, pkg, "*.go")); own == nil {
+			return nil // it serves several packages beside its folder
+		}
 		list := imports[pkg]
 		for _, spec := range file.Imports {
 			imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module)
