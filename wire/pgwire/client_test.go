@@ -28,8 +28,14 @@ type testServer struct {
 
 func startServer(t *testing.T, cfg Config) *testServer {
 	t.Helper()
+	return startServerWith(t, cfg, engine.Config{})
+}
+
+func startServerWith(t *testing.T, cfg Config, engineCfg engine.Config) *testServer {
+	t.Helper()
 	cfg.Logger = slog.New(slog.NewTextHandler(t.Output(), nil))
-	e, err := engine.Open(engine.Config{DataDir: t.TempDir(), BatchRows: 3, Logger: cfg.Logger})
+	engineCfg.DataDir, engineCfg.BatchRows, engineCfg.Logger = t.TempDir(), 3, cfg.Logger
+	e, err := engine.Open(engineCfg)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -81,6 +81,8 @@ func (c *conn) run() error {
 		if refused, ok := errors.AsType[*sqlerr.Error](err); ok {
 			// The message would hold the user's name, and people type their password there.
 			c.log(slog.LevelWarn, "a log-in failed", "class", refused.Class)
+		} else if !errors.Is(err, io.EOF) {
+			c.log(slog.LevelDebug, "a client left before its log-in", "error", err)
 		}
 		return err
 	}
@@ -89,7 +91,7 @@ func (c *conn) run() error {
 	c.kept = c.server.engine.Hold(c.ctx, "prepared form")
 	defer c.kept.Release()
 	defer c.closePortals(nil)
-	c.in = newInbox(c.ctx, bufio.NewReader(c.stream), c.server.cfg.MaxMessageSize, c.server.engine.Hold(c.ctx, "message"), c.leave)
+	c.in = newInbox(c.ctx, c.socket, bufio.NewReader(c.stream), c.server.cfg.MaxMessageSize, c.server.engine.Hold(c.ctx, "message"), c.leave)
 	c.ready()
 	for c.out.err == nil {
 		msg, err := c.receive()
@@ -179,6 +181,9 @@ func (c *conn) handle(msg pgproto3.FrontendMessage) error {
 		c.attempt("", func() error { return sqlerr.Unsupported("The protocol's FunctionCall message") })
 		c.ready()
 	case *refused:
+		if _, stray := msg.FrontendMessage.(*pgproto3.CopyData); stray {
+			break // as below; after an error, a client of the simple protocol would be skipped for good
+		}
 		if succeeded = c.attempt("", func() error { return msg.why }); msg.simple {
 			succeeded = true
 			c.ready()

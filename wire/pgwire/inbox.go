@@ -4,16 +4,22 @@ import (
 	"context"
 	"encoding/binary"
 	"io"
+	"net"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/deltasql/deltasql/sqlerr"
 )
 
-// readAhead is how many messages may wait. It is enough for all those of one statement, so that
-// the end of the stream is seen while that statement runs.
-const readAhead = 16
+const (
+	// readAhead is how many messages may wait. It is enough for all those of one statement, so that
+	// the end of the stream is seen at once while that statement runs.
+	readAhead = 16
+	// hangUpCheck is how often the system is asked for the end of a stream that lies behind more.
+	hangUpCheck = 250 * time.Millisecond
+)
 
 // inbox reads a client's messages in the background.
 type inbox struct {
@@ -21,6 +27,7 @@ type inbox struct {
 	// err says why messages was closed.
 	err    error
 	peeked pgproto3.FrontendMessage
+	socket net.Conn
 
 	// One large message at a time is in memory, from when it is read until the one after it is asked for.
 	memory      share
@@ -41,9 +48,9 @@ type refused struct {
 	simple bool
 }
 
-// newInbox reads until ctx ends or the client leaves, upon which it calls left.
-func newInbox(ctx context.Context, r io.Reader, maxSize int, memory share, left func()) *inbox {
-	in := &inbox{messages: make(chan pgproto3.FrontendMessage, readAhead), memory: memory, largeTurn: make(chan struct{}, 1)}
+// newInbox reads r, which comes from socket, until ctx ends or the client leaves, upon which it calls left.
+func newInbox(ctx context.Context, socket net.Conn, r io.Reader, maxSize int, memory share, left func()) *inbox {
+	in := &inbox{messages: make(chan pgproto3.FrontendMessage, readAhead), socket: socket, memory: memory, largeTurn: make(chan struct{}, 1)}
 	go func() {
 		defer memory.Release()
 		defer close(in.messages)
@@ -63,10 +70,29 @@ func (in *inbox) fill(ctx context.Context, r io.Reader, maxSize int) (err error)
 		if err != nil {
 			return err
 		}
-		select {
-		case in.messages <- msg:
-		case <-ctx.Done():
+		if !put(ctx, in.socket, in.messages, msg) {
 			return io.EOF
+		}
+	}
+}
+
+// put waits for room in a queue. It gives up, and returns false, once ctx ends or the client hangs up.
+func put[T any](ctx context.Context, socket net.Conn, queue chan<- T, element T) bool {
+	select {
+	case queue <- element:
+		return ctx.Err() == nil
+	default:
+	}
+	for {
+		select {
+		case queue <- element:
+			return true
+		case <-ctx.Done():
+			return false
+		case <-time.After(hangUpCheck):
+			if hungUp(socket) {
+				return false
+			}
 		}
 	}
 }
@@ -146,9 +172,7 @@ func (in *inbox) readMessage(ctx context.Context, r io.Reader, maxSize int) (pgp
 	if size <= largeMessage {
 		return msg, readInto(msg, kind[0], r, size, nil)
 	}
-	select {
-	case in.largeTurn <- struct{}{}:
-	case <-ctx.Done():
+	if !put(ctx, in.socket, in.largeTurn, struct{}{}) {
 		return nil, io.EOF
 	}
 	rest := &io.LimitedReader{R: r, N: int64(size)}

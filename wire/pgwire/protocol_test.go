@@ -2,6 +2,7 @@ package pgwire
 
 import (
 	"bytes"
+	"net"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -113,7 +114,8 @@ func TestSuspendedPortals(t *testing.T) {
 
 func TestPanicFailsOnlyItsStep(t *testing.T) {
 	s := startServer(t, Config{})
-	c := newConn(s.Server, nil, 1)
+	socket, _ := net.Pipe()
+	c := newConn(s.Server, socket, 1)
 	session, err := s.engine.Connect(t.Context(), engine.ConnOptions{User: "ann"})
 	if err != nil {
 		t.Fatal(err)

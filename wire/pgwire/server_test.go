@@ -7,11 +7,15 @@ import (
 	"io"
 	"math/rand/v2"
 	"net"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/deltasql/deltasql/engine"
 )
 
 func TestStartUp(t *testing.T) {
@@ -90,11 +94,15 @@ func TestLeavingCancelsAndRollsBack(t *testing.T) {
 	s := startServer(t, Config{})
 	other := s.connect()
 	other.run("CREATE TABLE t (id INT)")
-	for _, messages := range [][]message{
+	cases := [][]message{
 		{query(slowQuery)},
 		{parse("", slowQuery), bind("", ""), describe('P', ""), execute("", 0), syncMessage},
 		{query("SELECT * FROM range(9000000000000000)")},
-	} {
+	}
+	if runtime.GOOS == "linux" {
+		cases = append(cases, slices.Repeat([]message{query(slowQuery)}, 4*readAhead))
+	}
+	for _, messages := range cases {
 		c := s.connect()
 		c.run("BEGIN; INSERT INTO t VALUES (1)")
 		c.send(messages...)
@@ -103,6 +111,14 @@ func TestLeavingCancelsAndRollsBack(t *testing.T) {
 		s.await("the connection ends", func(conns map[uint32]*conn) bool { return len(conns) == 1 })
 	}
 	other.wantCount("0")
+}
+
+func TestCopyDataBeyondMemory(t *testing.T) {
+	c := startServerWith(t, Config{}, engine.Config{MemoryLimit: 8 << 20}).connect()
+	c.run("CREATE TABLE t (s STRING)")
+	piece := &pgproto3.CopyData{Data: make([]byte, 8<<20)}
+	c.exchange("CopyInResponse | ERROR 53200 | ready I", query("COPY t FROM STDIN"), piece, piece, &pgproto3.CopyDone{})
+	c.wantCount("0")
 }
 
 func TestShutdown(t *testing.T) {
