@@ -32,11 +32,13 @@ func newCatalogCommand(opts *options) *cobra.Command {
 	}
 	backup := &cobra.Command{
 		Use: "backup FILE", Short: "Write the catalog, with its users and passwords, to a file on this machine or a URL", Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return backUpCatalog(cmd, opts, args[0]) },
+		ValidArgsFunction: completeFiles,
+		RunE:              func(cmd *cobra.Command, args []string) error { return backUpCatalog(cmd, opts, args[0]) },
 	}
 	opts.registerDSN(backup.Flags())
 	cmd.AddCommand(backup, newCopyCommand(opts), &cobra.Command{
 		Use: "restore FILE", Short: "Replace the catalog with a backup, and bring it up to date with the tables", Args: cobra.ExactArgs(1),
+		ValidArgsFunction: completeFiles,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			store, location, err := opts.locate(args[0])
 			if err != nil {
@@ -82,7 +84,7 @@ func backUpCatalog(cmd *cobra.Command, opts *options, file string) error {
 		return err
 	}
 	var text []byte
-	err = opts.withConnection(cmd, func(conn *pgconn.PgConn, _ bool) error {
+	err = opts.withConnection(cmd, func(conn *pgconn.PgConn, _ *pgconn.Config) error {
 		rows := conn.ExecParams(cmd.Context(), "BACKUP CATALOG TO STDOUT", nil, nil, nil, nil)
 		for rows.NextRow() {
 			text = append(append(text, rows.Values()[0]...), '\n')

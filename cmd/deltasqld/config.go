@@ -103,6 +103,10 @@ func syntaxError(path, text string, err error) error {
 		why = "the key is given twice"
 	case strings.Contains(syntax.Message, "escape"), strings.Contains(syntax.Message, "hexadecimal digits after"):
 		why = backslashAdvice
+	case strings.ContainsAny(text[min(syntax.Position.Start, len(text)):min(syntax.Position.Start+syntax.Position.Len+3, len(text))], "\u00a0“”‘’"):
+		why = "there is a curly quote or a no-break space; type a plain one"
+	case strings.Contains(text, "\r") && !strings.Contains(text, "\n"):
+		why = "its lines end in CR alone; save it with LF or CRLF"
 	}
 	return fmt.Errorf("%s:%d: %s", path, syntax.Position.Line, why)
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/deltasql/deltasql/cmd/deltasqld/internal/render"
+	"github.com/deltasql/deltasql/cmd/deltasqld/internal/shell"
 	"github.com/deltasql/deltasql/sqlerr"
 )
 
@@ -34,7 +36,7 @@ func newRootCommand(opts *options) *cobra.Command {
 	root.Version = version
 	root.SetVersionTemplate("deltasqld {{.Version}}\n")
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.CompletionOptions.HiddenDefaultCmd = true
+	addCompletion(root)
 	return root
 }
 
@@ -49,6 +51,9 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	// What goes wrong before a command starts is a mistake in its arguments.
 	code := exitUsage
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if completes(cmd) {
+			return nil
+		}
 		if err := opts.settle(cmd); err != nil {
 			return err
 		}
@@ -63,11 +68,11 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	case cmd == root && (opts.logFormat == "json" || code == exitFailure && !isTerminal(stderr)):
 		opts.newLogger(stderr).Error("the server cannot run", "error", withHint(err))
 	case code == exitUsage:
-		_, _ = fmt.Fprintf(stderr, "deltasqld: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
-	case errors.As(err, new(*statementError)):
-		_, _ = fmt.Fprintln(stderr, err)
+		_, _ = fmt.Fprintf(render.Guard(stderr), "deltasqld: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+	case errors.As(err, new(*shell.StatementError)):
+		_, _ = fmt.Fprintln(render.Guard(stderr), err)
 	default:
-		_, _ = fmt.Fprintf(stderr, "deltasqld: %s\n", withHint(err))
+		_, _ = fmt.Fprintf(render.Guard(stderr), "deltasqld: %s\n", withHint(err))
 	}
 	return code
 }

@@ -84,7 +84,7 @@ func TestBadArguments(t *testing.T) {
 	wantOutput(t, command(t, "", "--version"), "deltasqld "+version+"\n")
 	for args, pattern := range map[string]string{
 		"--nope": "unknown flag", "serv": "unknown command", "--memory-limit lots": "512MiB", "--threads -1": "threads", "--shutdown-timeout -1s": "negative",
-		"--dialect mysql": "default or spark", "sql --format xml": "table, csv and json", "sql --dsn x --threads 1": "--threads has no effect",
+		"--dialect mysql": "default or spark", "sql --format xml": "table, expanded, csv and json", "sql --dsn x --threads 1": "--threads has no effect",
 	} {
 		wantFailure(t, command(t, "", strings.Fields(args)...), exitUsage, pattern)
 	}
@@ -133,6 +133,7 @@ func TestFormats(t *testing.T) {
 		{"csv", values, "n,b,s,e,z,a,s,f\n" + `1.50,true,"a,""b""","",,"{1,NULL}","{""k"":""<""}",NaN` + "\n"},
 		{"json", values, `[{"n":1.50,"b":true,"s":"a,\"b\"","e":"","z":null,"a":[1,null],"s_2":{"k":"<"},"f":"NaN"}]` + "\n"},
 		{"json", "SELECT * FROM range(2) ORDER BY id", "[{\"id\":0},\n{\"id\":1}]\n"},
+		{"expanded", "SELECT 'a\nb' AS text, NULL AS n", "-[ row 1 ]-\ntext | a\n     | b\nn    | NULL\n(1 row)\n\n"},
 		{"csv", none, "a\n"},
 		{"json", none, "[]\n"},
 		{"table", "SELECT * FROM VALUES ('日本', 1), ('a\n\x1b', 100), (NULL, 5) AS v(s, n)",

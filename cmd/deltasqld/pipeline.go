@@ -17,7 +17,6 @@ import (
 	"github.com/deltasql/deltasql/pipeline"
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/parser"
-	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/types"
 )
 
@@ -46,7 +45,7 @@ func newPipelineCommand(opts *options) *cobra.Command {
 		Run: func(*cobra.Command, []string) {}, // so that Args is asked
 	}
 	action := func(use, short string, do func(context.Context) error) *cobra.Command {
-		return &cobra.Command{Use: use + " DIR", Short: short, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+		return &cobra.Command{Use: use + " DIR", Short: short, Args: cobra.ExactArgs(1), ValidArgsFunction: completeDirectories, RunE: func(cmd *cobra.Command, args []string) error {
 			return job.execute(cmd, opts, args[0], do)
 		}}
 	}
@@ -84,7 +83,7 @@ func (j *pipelineJob) execute(cmd *cobra.Command, opts *options, dir string, do 
 			files[i].SQL = "SET dialect = " + quoted(opts.dialect) + "; " + files[i].SQL
 		}
 	}
-	err = opts.withConnection(cmd, func(conn *pgconn.PgConn, _ bool) error {
+	err = opts.withConnection(cmd, func(conn *pgconn.PgConn, _ *pgconn.Config) error {
 		j.conn = conn
 		if err := j.exec(ctx, "SET dialect = 'default'"); err != nil {
 			return err
@@ -95,18 +94,6 @@ func (j *pipelineJob) execute(cmd *cobra.Command, opts *options, dir string, do 
 		return do(ctx)
 	})
 	return explainRefusal(ctx, err)
-}
-
-// explainRefusal gives a server's error the form of the command's own.
-func explainRefusal(ctx context.Context, err error) error {
-	var refusal *pgconn.PgError
-	if ctx.Err() != nil {
-		return errInterrupted
-	} else if errors.As(err, &refusal) {
-		class, message, _ := strings.Cut(strings.TrimPrefix(refusal.Message, "["), "] ")
-		return &sqlerr.Error{Class: class, Message: message, Hint: refusal.Hint}
-	}
-	return err
 }
 
 func quoted(text string) string { return parser.QuoteString(text, ast.DialectDefault) }

@@ -35,7 +35,7 @@ func (s *security) register(cmd *cobra.Command) {
 	flags.StringVar(&s.certFile, "tls-cert", "", "PEM `file` with the server's certificate, and then any intermediate ones")
 	flags.StringVar(&s.keyFile, "tls-key", "", "PEM `file` with the certificate's private key")
 	flags.BoolVar(&s.allowPlaintext, "allow-plaintext", false, "let clients beyond loopback connect without TLS")
-	flags.IntVar(&s.maxConnections, "max-connections", pgwire.DefaultMaxConnections, "`number` of clients that may be connected at once")
+	flags.IntVar(&s.maxConnections, "max-connections", pgwire.DefaultMaxConnections, "`number` of clients that may be logged in at once")
 	flags.Var(&s.maxMessageSize, "max-message-size", "largest message that a client may send; if unset, 256MiB")
 	flags.DurationVar(&s.loginTimeout, "login-timeout", time.Minute, "`time` that a client may take to log in")
 }

@@ -15,10 +15,17 @@ type Format string
 
 // The formats.
 const (
-	Table Format = "table"
-	CSV   Format = "csv"
-	JSON  Format = "json"
+	Table    Format = "table"
+	Expanded Format = "expanded"
+	CSV      Format = "csv"
+	JSON     Format = "json"
 )
+
+// Formats are the names that Set takes.
+var Formats = []string{string(Table), string(Expanded), string(CSV), string(JSON)}
+
+// ForPeople reports whether the format may hold more than data.
+func (f Format) ForPeople() bool { return f == Table || f == Expanded }
 
 func (f *Format) String() string { return string(*f) }
 
@@ -27,8 +34,8 @@ func (f *Format) Type() string { return "format" }
 
 // Set reads a format's name.
 func (f *Format) Set(name string) error {
-	if !slices.Contains([]Format{Table, CSV, JSON}, Format(name)) {
-		return errors.New("the formats are table, csv and json")
+	if !slices.Contains(Formats, name) {
+		return errors.New("the formats are table, expanded, csv and json")
 	}
 	*f = Format(name)
 	return nil
@@ -48,8 +55,7 @@ type printer interface {
 	end(dst []byte) []byte
 }
 
-// Print writes a result as it arrives. Only a table shows the tag of a statement that has no rows,
-// so that the other formats hold nothing but data.
+// Print writes a result as it arrives. The formats for people show the tag of a statement that has no rows.
 func (f Format) Print(out *bufio.Writer, result Result) error {
 	columns := slices.Clone(result.FieldDescriptions())
 	var p printer
@@ -58,6 +64,8 @@ func (f Format) Print(out *bufio.Writer, result Result) error {
 		p = &csvPrinter{columns: columns}
 	case JSON:
 		p = newJSONPrinter(columns)
+	case Expanded:
+		p = newExpandedPrinter(columns)
 	default:
 		p = newTablePrinter(columns)
 	}
@@ -71,7 +79,7 @@ func (f Format) Print(out *bufio.Writer, result Result) error {
 	case err != nil:
 	case len(columns) > 0:
 		_, err = out.Write(p.end(nil))
-	case f == Table && tag.String() != "":
+	case f.ForPeople() && tag.String() != "":
 		_, err = out.WriteString(tag.String() + "\n")
 	}
 	return err

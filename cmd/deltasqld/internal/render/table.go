@@ -3,24 +3,25 @@ package render
 import (
 	"bytes"
 	"fmt"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"golang.org/x/text/width"
 )
 
-// measuredRows is how many rows decide the columns' widths. Later ones are printed as they come.
-const measuredRows = 1000
+const (
+	// The first rows, up to either limit, decide the columns' widths. Later ones are printed as they come.
+	measuredRows, measuredBytes = 1000, 4 << 20
+	// maxWidth keeps one long value from padding all the others.
+	maxWidth = 300
+)
 
 // tablePrinter aligns columns for a person to read.
 type tablePrinter struct {
 	columns []pgconn.FieldDescription
 	widths  []int
 	// held are the header and the rows that are being measured. A cell is a list of lines.
-	held [][][]string
-	rows int
+	held        [][][]string
+	rows, bytes int
 }
 
 func newTablePrinter(columns []pgconn.FieldDescription) *tablePrinter {
@@ -36,29 +37,30 @@ func newTablePrinter(columns []pgconn.FieldDescription) *tablePrinter {
 func (p *tablePrinter) row(dst []byte, values [][]byte) []byte {
 	cells := make([][]string, len(values))
 	for i, value := range values {
-		if cells[i] = []string{"NULL"}; value != nil {
-			cells[i] = lines(string(spell(p.columns[i].DataTypeOID, value)))
-		}
+		cells[i] = cell(p.columns[i].DataTypeOID, value)
+		p.bytes += len(value)
 	}
-	if p.rows++; p.rows <= measuredRows {
+	if p.rows++; p.rows <= measuredRows && p.bytes <= measuredBytes {
 		p.hold(cells)
 		return dst
 	}
 	return p.appendRow(p.release(dst), cells)
 }
 
-func (p *tablePrinter) end(dst []byte) []byte {
-	if p.rows == 1 {
-		return append(p.release(dst), "(1 row)\n\n"...)
+func (p *tablePrinter) end(dst []byte) []byte { return appendCount(p.release(dst), p.rows) }
+
+func appendCount(dst []byte, rows int) []byte {
+	if rows == 1 {
+		return append(dst, "(1 row)\n\n"...)
 	}
-	return fmt.Appendf(p.release(dst), "(%d rows)\n\n", p.rows)
+	return fmt.Appendf(dst, "(%d rows)\n\n", rows)
 }
 
 func (p *tablePrinter) hold(cells [][]string) {
 	p.held = append(p.held, cells)
 	for i, cell := range cells {
 		for _, line := range cell {
-			p.widths[i] = max(p.widths[i], Width(line))
+			p.widths[i] = min(max(p.widths[i], Width(line)), maxWidth)
 		}
 	}
 }
@@ -100,45 +102,17 @@ func (p *tablePrinter) appendRow(dst []byte, cells [][]string) []byte {
 	return dst
 }
 
+func cell(oid uint32, value []byte) []string {
+	if value == nil {
+		return []string{"NULL"}
+	}
+	return lines(string(spell(oid, value)))
+}
+
 func lines(text string) []string {
 	split := strings.Split(text, "\n")
 	for i, line := range split {
 		split[i] = Printable(line)
 	}
 	return split
-}
-
-// Printable turns tabs into spaces and escapes the other control characters, so that data cannot
-// give orders to a terminal.
-func Printable(text string) string {
-	if !strings.ContainsFunc(text, unicode.IsControl) {
-		return text
-	}
-	var b strings.Builder
-	for _, r := range text {
-		switch {
-		case r == '\t':
-			b.WriteString("    ")
-		case unicode.IsControl(r):
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		default:
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
-
-// Width is how many of a terminal's cells printable text takes.
-func Width(text string) int {
-	cells := 0
-	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
-		case r > unicode.MaxASCII && unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			cells += 2
-		default:
-			cells++
-		}
-	}
-	return cells
 }

@@ -1,0 +1,17 @@
+package editor
+
+import (
+	"os"
+
+	"golang.org/x/sys/windows"
+)
+
+// enableEscapes reports whether the console now obeys escape sequences.
+func enableEscapes(out *os.File) bool {
+	var mode uint32
+	console := windows.Handle(out.Fd())
+	return windows.GetConsoleMode(console, &mode) == nil &&
+		windows.SetConsoleMode(console, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
+}
+
+func suspend() {}
