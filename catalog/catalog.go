@@ -5,7 +5,6 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"log/slog"
 	"slices"
 	"strconv"
@@ -159,11 +158,7 @@ func (c *Catalog) initialize(ctx context.Context, w Writer) error {
 		return err
 	}
 	for _, e := range []*Entry{c.newEntry(KindCatalog, Name{DefaultCatalog}), c.newEntry(KindSchema, Name{DefaultCatalog, DefaultSchema})} {
-		value, err := json.Marshal(e)
-		if err != nil {
-			return err
-		}
-		if err := w.Set(e.Name.key(), value); err != nil {
+		if err := setEncoded(w, e.key(), e); err != nil {
 			return err
 		}
 	}
@@ -186,15 +181,6 @@ func (c *Catalog) Close() error {
 	return c.cfg.Store.Close()
 }
 
-// stored returns the committed records under a prefix.
-func (c *Catalog) stored(ctx context.Context, prefix string) (records map[string][]byte, err error) {
-	err = c.cfg.Store.View(ctx, func(r Reader) (err error) {
-		records, err = r.Scan(prefix)
-		return err
-	})
-	return records, err
-}
-
 // Warehouse is the directory that holds the managed tables.
 func (c *Catalog) Warehouse() string { return c.cfg.Warehouse }
 
@@ -204,4 +190,24 @@ func (c *Catalog) Location(table *Entry) string {
 		return object.Join(c.cfg.Warehouse, table.ID)
 	}
 	return table.Location
+}
+
+func tooNew(what string, version, known int) error {
+	return sqlerr.New(sqlerr.FeatureNotSupported, "CATALOG_FORMAT_TOO_NEW", "%s has format %d, and this release of deltasql reads formats up to %d.",
+		what, version, known).WithHint("Use the release that wrote it, or a later one.")
+}
+
+func (c *Catalog) warn(what string, err error) {
+	if err != nil {
+		c.cfg.Logger.Warn(what, "error", err)
+	}
+}
+
+// Current returns what is now stored of an entry, or nil if it has been dropped or renamed.
+func (c *Catalog) Current(ctx context.Context, e *Entry) (*Entry, error) {
+	now, err := c.Begin().get(ctx, e.key())
+	if now == nil || now.ID != e.ID {
+		return nil, err
+	}
+	return now, nil
 }

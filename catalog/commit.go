@@ -110,11 +110,7 @@ func (t *Tx) checkRelied(r Reader) error {
 		if _, staged := t.changes[key]; staged {
 			continue
 		}
-		value, err := r.Get(key)
-		if err != nil {
-			return err
-		}
-		e, err := decode[Entry](key, value)
+		e, err := getDecoded[Entry](r, key)
 		if err != nil {
 			return err
 		}

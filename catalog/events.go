@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 )
 
@@ -36,9 +35,7 @@ func (c *Catalog) AppendEvents(ctx context.Context, e *Entry, record []byte) {
 	c.storingEvents.Lock()
 	go func() {
 		defer c.storingEvents.Unlock()
-		if err := c.storeEvents(context.WithoutCancel(ctx), &entry, record); err != nil {
-			c.cfg.Logger.Warn("cannot write an event log", "error", err)
-		}
+		c.warn("cannot write an event log", c.storeEvents(context.WithoutCancel(ctx), &entry, record))
 	}()
 }
 
@@ -54,12 +51,9 @@ func (c *Catalog) storeEvents(ctx context.Context, e *Entry, record []byte) erro
 		if err != nil || current == nil || current.ID != e.ID {
 			return err
 		}
-		span, err := getDecoded[eventSpan](w, eventsKey(e.ID))
+		span, err := getOrZero[eventSpan](w, eventsKey(e.ID))
 		if err != nil {
 			return err
-		}
-		if span == nil {
-			span = &eventSpan{}
 		}
 		for span.Bytes += len(record); span.Bytes > maxEventBytes && span.First < span.Next; span.First++ {
 			oldest, err := w.Get(eventKey(e.ID, span.First))
@@ -75,11 +69,7 @@ func (c *Catalog) storeEvents(ctx context.Context, e *Entry, record []byte) erro
 			return err
 		}
 		span.Next++
-		value, err := json.Marshal(span)
-		if err != nil {
-			return err
-		}
-		return w.Set(eventsKey(e.ID), value)
+		return setEncoded(w, eventsKey(e.ID), span)
 	})
 }
 
@@ -112,14 +102,6 @@ func deleteEvents(w Writer, id string) error {
 		}
 	}
 	return err
-}
-
-func getDecoded[T any](r Reader, key string) (*T, error) {
-	value, err := r.Get(key)
-	if err != nil {
-		return nil, err
-	}
-	return decode[T](key, value)
 }
 
 // retirePipeline deletes the event log of a pipeline that the change drops.

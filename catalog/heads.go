@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -40,30 +39,6 @@ type Decision struct {
 // ErrOvertaken says that another commit of one of the tables was decided first.
 var ErrOvertaken = errors.New("another server committed first")
 
-func decodeOrZero[T any](key string, value []byte) (zero T, err error) {
-	decoded, err := decode[T](key, value)
-	if decoded == nil {
-		return zero, err
-	}
-	return *decoded, nil
-}
-
-func getOrZero[T any](r Reader, key string) (zero T, err error) {
-	value, err := r.Get(key)
-	if err != nil {
-		return zero, err
-	}
-	return decodeOrZero[T](key, value)
-}
-
-func setEncoded(w Writer, key string, record any) error {
-	value, err := json.Marshal(record)
-	if err != nil {
-		return err
-	}
-	return w.Set(key, value)
-}
-
 func endingKey(epoch int64) string { return endingPrefix + strconv.FormatInt(epoch, 10) }
 
 // Head returns a table's head and the number of the epoch, as of one moment. The catalog must be shared.
@@ -80,11 +55,7 @@ func (c *Catalog) Head(ctx context.Context, table string) (head Head, epoch int6
 
 // Epoch counts the decisions that had an Ending.
 func (c *Catalog) Epoch(ctx context.Context) (int64, error) {
-	value, err := c.peek(ctx, epochKey)
-	if err != nil {
-		return 0, err
-	}
-	return decodeOrZero[int64](epochKey, value)
+	return peekOrZero[int64](ctx, c, epochKey)
 }
 
 // Endings returns those of the epochs from first up to end, or nil if they are not all kept.

@@ -1,9 +1,6 @@
 package catalog
 
-import (
-	"context"
-	"strings"
-)
+import "context"
 
 const intentPrefix = "intent/"
 
@@ -12,14 +9,7 @@ func (t *Tx) PutIntent(id string, record []byte) { t.stage(intentPrefix+id, nil,
 
 // Intents returns the records that were committed and not yet cleared, by id.
 func (c *Catalog) Intents(ctx context.Context) (map[string][]byte, error) {
-	records := map[string][]byte{}
-	return records, c.cfg.Store.View(ctx, func(r Reader) error {
-		found, err := r.Scan(intentPrefix)
-		for key, record := range found {
-			records[strings.TrimPrefix(key, intentPrefix)] = record
-		}
-		return err
-	})
+	return c.storedByID(ctx, intentPrefix)
 }
 
 // ClearIntent removes a record at once.

@@ -1,21 +1,13 @@
 package catalog
 
-import (
-	"context"
-	"strings"
-)
+import "context"
 
 // A shared catalog also keeps the servers' lineage. That is in no backup, and a recovery leaves it.
 const lineagePrefix = "lineage/"
 
 // Lineage returns the records of lineage by their keys. The catalog does not look into them.
 func (c *Catalog) Lineage(ctx context.Context) (map[string][]byte, error) {
-	stored, err := c.stored(ctx, lineagePrefix)
-	records := make(map[string][]byte, len(stored))
-	for key, record := range stored {
-		records[strings.TrimPrefix(key, lineagePrefix)] = record
-	}
-	return records, err
+	return c.storedByID(ctx, lineagePrefix)
 }
 
 // ChangeLineage replaces some records at once with what change makes of them. Nil stands for none.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/object"
 )
 
@@ -103,7 +102,7 @@ func (c *Catalog) writeNote(ctx context.Context, key string, since time.Time) er
 		return err
 	}
 	defer release()
-	value, err := c.Begin().value(ctx, key)
+	value, err := c.peek(ctx, key)
 	if err != nil {
 		return err
 	}
@@ -141,11 +140,7 @@ func (c *Catalog) remind(w Writer, keys []string) (string, error) {
 		return "", nil
 	}
 	key := unnotedPrefix + uuid.NewString()
-	value, err := json.Marshal(reminder{c.cfg.Now().UTC(), keys})
-	if err != nil {
-		return "", err
-	}
-	return key, w.Set(key, value)
+	return key, setEncoded(w, key, reminder{c.cfg.Now().UTC(), keys})
 }
 
 // fulfil writes the notes of the reminder under a key. If that fails, the next start tries again.
@@ -178,9 +173,4 @@ func (c *Catalog) repairNotes(ctx context.Context) {
 			return err
 		}))
 	}
-}
-
-func tooNew(what string, version, known int) error {
-	return sqlerr.New(sqlerr.FeatureNotSupported, "CATALOG_FORMAT_TOO_NEW", "%s has format %d, and this release of deltasql reads formats up to %d.",
-		what, version, known).WithHint("Use the release that wrote it, or a later one.")
 }

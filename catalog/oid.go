@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
@@ -20,11 +19,7 @@ const (
 
 // loadOIDs sets the counter. In a store that has none, it first numbers the entries.
 func (c *Catalog) loadOIDs(w Writer) error {
-	stored, err := w.Get(oidKey)
-	if err != nil {
-		return err
-	}
-	last, err := decode[uint32](oidKey, stored)
+	last, err := getDecoded[uint32](w, oidKey)
 	if err != nil {
 		return err
 	}
@@ -43,11 +38,7 @@ func (c *Catalog) loadOIDs(w Writer) error {
 			return err
 		}
 		e.OID = c.lastOID.Add(1)
-		value, err := json.Marshal(e)
-		if err != nil {
-			return err
-		}
-		if err := w.Set(key, value); err != nil {
+		if err := setEncoded(w, key, e); err != nil {
 			return err
 		}
 	}

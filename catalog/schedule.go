@@ -3,7 +3,6 @@ package catalog
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"time"
 )
 
@@ -51,24 +50,12 @@ func (c *Catalog) Scheduled(ctx context.Context) ([]*Entry, error) { return c.Be
 
 // LastRun returns what SetLastRun stored for an entry's id, or the zero Run.
 func (c *Catalog) LastRun(ctx context.Context, id string) (Run, error) {
-	value, err := c.Begin().value(ctx, runPrefix+id)
-	if err != nil {
-		return Run{}, err
-	}
-	run, err := decode[Run](runPrefix+id, value)
-	if run == nil {
-		return Run{}, err
-	}
-	return *run, nil
+	return peekOrZero[Run](ctx, c, runPrefix+id)
 }
 
 // SetLastRun stores a run at once.
 func (c *Catalog) SetLastRun(ctx context.Context, id string, run Run) error {
-	value, err := json.Marshal(run)
-	if err != nil {
-		return err
-	}
-	return c.cfg.Store.Update(ctx, func(w Writer) error { return w.Set(runPrefix+id, value) })
+	return c.cfg.Store.Update(ctx, func(w Writer) error { return setEncoded(w, runPrefix+id, run) })
 }
 
 // ForgetStaleRuns removes the runs of the entries that no longer have a schedule.
@@ -93,13 +80,4 @@ func (c *Catalog) ForgetStaleRuns(ctx context.Context) error {
 		}
 		return nil
 	})
-}
-
-// Current returns what is now stored of an entry, or nil if it has been dropped or renamed.
-func (c *Catalog) Current(ctx context.Context, e *Entry) (*Entry, error) {
-	now, err := c.Begin().get(ctx, e.key())
-	if now == nil || now.ID != e.ID {
-		return nil, err
-	}
-	return now, nil
 }

@@ -30,22 +30,6 @@ func isTransient(key string, _ []byte) bool {
 // IsShared reports whether other servers may be using the catalog.
 func (c *Catalog) IsShared() bool { return c.shared != nil }
 
-// peek returns a key's committed value.
-func (c *Catalog) peek(ctx context.Context, key string) (value []byte, err error) {
-	if c.shared != nil {
-		values, err := c.shared.Peek(ctx, key)
-		if err != nil {
-			return nil, err
-		}
-		return values[0], nil
-	}
-	err = c.cfg.Store.View(ctx, func(r Reader) (err error) {
-		value, err = r.Get(key)
-		return err
-	})
-	return value, err
-}
-
 func (c *Catalog) update(ctx context.Context, part *Part, write func(Writer) error) error {
 	if part == nil {
 		return c.cfg.Store.Update(ctx, write)

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -20,9 +21,7 @@ func (t *Tx) Dropped(ctx context.Context) ([]DroppedTable, error) {
 	if err != nil {
 		return nil, err
 	}
-	for key, value := range records {
-		t.read[key] = value
-	}
+	maps.Copy(t.read, records)
 	for key, c := range t.changes {
 		if strings.HasPrefix(key, retiredPrefix) {
 			records[key] = c.after

@@ -3,11 +3,8 @@ package command
 import (
 	"context"
 	"errors"
-	"maps"
-	"strconv"
 	"strings"
 
-	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/engine/command/resolve"
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sqlerr"
@@ -140,87 +137,6 @@ func (e *Env) reshape(ctx context.Context, o *resolve.Object, operation string, 
 		}
 		return err
 	})
-}
-
-func (e *Env) setTableProperties(ctx context.Context, o *resolve.Object, list []ast.Property) error {
-	values, err := properties(list)
-	if err != nil {
-		return err
-	}
-	return e.redefine(ctx, o, "SET TBLPROPERTIES", map[string]string{"properties": jsonText(values)}, func(def *delta.Definition) error {
-		for _, p := range list {
-			if err := checkPlainProperty(p.Key); err != nil {
-				return err
-			}
-			if p.Key == "comment" {
-				def.Description = p.Value
-			} else {
-				def.Properties[p.Key] = p.Value
-			}
-		}
-		return nil
-	})
-}
-
-func (e *Env) unsetTableProperties(ctx context.Context, o *resolve.Object, a *ast.UnsetProperties) error {
-	parameters := map[string]string{"properties": jsonText(a.Keys), "ifExists": strconv.FormatBool(a.IfExists)}
-	return e.redefine(ctx, o, "UNSET TBLPROPERTIES", parameters, func(def *delta.Definition) error {
-		for _, key := range a.Keys {
-			if err := checkPlainProperty(key); err != nil {
-				return err
-			}
-			if strings.HasPrefix(strings.ToLower(key), "delta.feature.") {
-				return sqlerr.Unsupported("Removing a table feature")
-			}
-			if key == "comment" {
-				def.Description = ""
-			}
-			maps.DeleteFunc(def.Properties, func(name, _ string) bool {
-				return name == key || strings.HasPrefix(name, "delta.") && strings.EqualFold(name, key)
-			})
-		}
-		return nil
-	})
-}
-
-// checkPlainProperty refuses the keys that stand for something which a property cannot change.
-func checkPlainProperty(key string) error {
-	if key == "location" || key == "provider" || key == "owner" || isCheckKey(key) {
-		return reservedProperty(key)
-	}
-	return nil
-}
-
-func reservedProperty(key string) *sqlerr.Error {
-	return sqlerr.New(sqlerr.FeatureNotSupported, "UNSUPPORTED_FEATURE.SET_TABLE_PROPERTY", "The table property %s is reserved, so it cannot be changed this way.", key)
-}
-
-// alterEntry applies an action to what keeps its comment and properties in the catalog.
-func alterEntry(entry *catalog.Entry, action ast.AlterAction) error {
-	switch a := action.(type) {
-	case *ast.SetComment:
-		entry.Comment = a.Comment
-	case *ast.SetProperties:
-		if entry.Properties == nil {
-			entry.Properties = map[string]string{}
-		}
-		for _, p := range a.Properties {
-			if p.Key == "comment" {
-				entry.Comment = p.Value
-			} else {
-				entry.Properties[p.Key] = p.Value
-			}
-		}
-	case *ast.UnsetProperties:
-		for _, key := range a.Keys {
-			if delete(entry.Properties, key); key == "comment" {
-				entry.Comment = ""
-			}
-		}
-	default:
-		return sqlerr.Internal("A %s cannot be altered by a %T.", entry.Kind, action)
-	}
-	return nil
 }
 
 func (e *Env) rename(ctx context.Context, o *resolve.Object, to ast.ObjectName) error {

@@ -154,3 +154,12 @@ func jsonText(value any) string {
 	_ = encoder.Encode(value) // only strings, and lists, maps and structs of them
 	return strings.TrimSuffix(text.String(), "\n")
 }
+
+// metricsOf names the values of a row of BIGINTs for the history.
+func metricsOf(row Row, names ...string) map[string]string {
+	metrics := map[string]int64{}
+	for i, name := range names {
+		metrics[name], _ = row[i].(int64)
+	}
+	return metricTexts(metrics)
+}

@@ -78,9 +78,8 @@ func (e *Env) nameAsDelta(ctx context.Context, o *resolve.Object) error {
 	if o.Entry == nil {
 		return nil
 	}
-	// Starting the write may have committed, and so forgotten what it had read.
-	entry, err := e.Txn.Names().Get(ctx, o.Name)
-	if err != nil || entry == nil || entry.ID != o.Entry.ID {
+	entry, err := e.reread(ctx, o.Entry)
+	if entry == nil {
 		return err
 	}
 	entry.Files, entry.Comment, entry.Properties = nil, "", nil

@@ -88,8 +88,7 @@ func (e *Env) copiedFields(ctx context.Context, s *ast.Copy) ([]types.Field, err
 	for _, column := range s.Columns {
 		i := types.FieldIndex(all, column.Name)
 		if i < 0 {
-			return nil, sqlerr.New(sqlerr.UndefinedColumn, "UNRESOLVED_COLUMN.WITH_SUGGESTION", "The table has no column %s.%s",
-				types.Quote(column.Name), sqlerr.Suggest(column.Name, types.FieldNames(all))).At(column.Position())
+			return nil, noColumn(column.Name, all).At(column.Position())
 		}
 		add(all[i])
 	}

@@ -3,7 +3,6 @@ package command
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -45,7 +44,7 @@ func checkCreateClauses(s *ast.CreateTable) error {
 		return sqlerr.New(sqlerr.SyntaxError, "INVALID_SQL_SYNTAX.SCHEMA_WITH_AS_SELECT",
 			"A table made AS SELECT takes its columns from the query, so none can be declared.").At(s.Columns[0].Position())
 	case s.Replace && s.IfNotExists:
-		return sqlerr.New(sqlerr.SyntaxError, "INVALID_SQL_SYNTAX.REPLACE_WITH_IF_NOT_EXISTS", "REPLACE and IF NOT EXISTS contradict each other.")
+		return replaceWithIfNotExists()
 	}
 	for _, c := range s.Constraints {
 		if err := checkUnenforced(c); err != nil {
@@ -232,16 +231,6 @@ func (e *Env) define(ctx context.Context, s *ast.CreateTable, c *creation, def d
 	return e.write(ctx, w, query, w.Snapshot.CreateOperation(createOperationName(s), managed))
 }
 
-// addDefaults adds the connection's properties for new tables.
-func (e *Env) addDefaults(properties map[string]string) {
-	given := slices.Collect(maps.Keys(properties))
-	for key, value := range e.TableDefaults {
-		if !containsFold(given, key) {
-			properties[key] = value
-		}
-	}
-}
-
 // putTable stages the table's entry, if it is new or its keys change.
 func (e *Env) putTable(ctx context.Context, s *ast.CreateTable, c *creation, fields []types.Field) error {
 	entry := c.target.Entry
@@ -249,10 +238,9 @@ func (e *Env) putTable(ctx context.Context, s *ast.CreateTable, c *creation, fie
 		if len(entry.Keys) == 0 && !slices.ContainsFunc(s.Constraints, func(c *ast.Constraint) bool { return c.Check == nil }) {
 			return nil
 		}
-		// Starting the write may have committed, and so forgotten what it had read.
-		current, err := e.Txn.Names().Get(ctx, entry.Name)
-		if err != nil || current == nil || current.ID != entry.ID {
-			return err // the commit finds that the table is gone
+		current, err := e.reread(ctx, entry)
+		if current == nil {
+			return err
 		}
 		entry, current.Keys = current, nil
 	}
@@ -273,96 +261,4 @@ func createOperationName(s *ast.CreateTable) string {
 		name += " AS SELECT"
 	}
 	return name
-}
-
-func (e *Env) tableDefinition(ctx context.Context, s *ast.CreateTable, query *plan.Query) (def delta.Definition, err error) {
-	if def.Properties, err = properties(s.Properties); err != nil {
-		return def, err
-	}
-	def.Description, def.ClusterBy = orEmpty(s.Comment), pathsOf(s.ClusterBy)
-	for _, column := range s.PartitionedBy {
-		def.PartitionColumns = append(def.PartitionColumns, column.Name)
-	}
-	switch {
-	case s.Like != nil:
-		err = e.copyDefinition(ctx, s, &def)
-	case query != nil:
-		def.Fields = relax(query.Fields)
-	default:
-		def.Fields, err = e.declaredFields(ctx, s)
-	}
-	return def, err
-}
-
-func (e *Env) declaredFields(ctx context.Context, s *ast.CreateTable) (fields []types.Field, err error) {
-	for _, column := range s.Columns {
-		f := declaredField(column)
-		if column.Default != nil {
-			if f, err = e.withDefault(ctx, f, column.Default); err != nil {
-				return nil, err
-			}
-		}
-		fields = append(fields, f)
-	}
-	for _, c := range s.Constraints {
-		for _, name := range c.Columns {
-			if i := types.FieldIndex(fields, name); i >= 0 && c.Kind == catalog.PrimaryKey {
-				fields[i].NotNull = true
-			}
-		}
-	}
-	return fields, nil
-}
-
-// copyDefinition takes from the table after LIKE what the statement does not say itself.
-func (e *Env) copyDefinition(ctx context.Context, s *ast.CreateTable, def *delta.Definition) error {
-	if len(s.Columns) > 0 {
-		return sqlerr.Unsupported("Declaring columns together with LIKE").At(s.Columns[0].Position())
-	}
-	o, d, err := e.describeNamed(ctx, *s.Like)
-	if err != nil {
-		return err
-	}
-	if def.Fields = delta.Unused(d.fields); def.PartitionColumns == nil && def.ClusterBy == nil {
-		def.PartitionColumns, def.ClusterBy = d.partitions, d.clustering
-	}
-	if o.IsView() {
-		return nil
-	}
-	if s.Comment == nil {
-		def.Description = d.comment
-	}
-	for key, value := range d.properties {
-		if _, given := def.Properties[key]; !given && !delta.IsOwnState(key) {
-			def.Properties[key] = value
-		}
-	}
-	return nil
-}
-
-// relax turns a query's columns into a new table's: they take NULL, and of their metadata keep the comment.
-func relax(fields []types.Field) []types.Field {
-	relaxed := make([]types.Field, len(fields))
-	for i, f := range fields {
-		relaxed[i] = types.Field{Name: f.Name, Type: f.Type, Metadata: commentMetadata(commentOf(f))}
-		if f.Type.IsNested() {
-			relaxed[i].Type = &types.Type{Kind: f.Type.Kind, Fields: relax(f.Type.Fields)}
-		}
-		if f.Type.Kind == types.KindMap {
-			relaxed[i].Type.Fields[0].NotNull = true
-		}
-	}
-	return relaxed
-}
-
-func commentMetadata(comment string) map[string]any {
-	if comment == "" {
-		return nil
-	}
-	return map[string]any{"comment": comment}
-}
-
-func commentOf(f types.Field) string {
-	comment, _ := f.Metadata["comment"].(string)
-	return comment
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
@@ -14,7 +13,6 @@ import (
 	"github.com/deltasql/deltasql/sql/parser"
 	"github.com/deltasql/deltasql/sql/planner"
 	"github.com/deltasql/deltasql/sqlerr"
-	"github.com/deltasql/deltasql/storage/delta"
 	"github.com/deltasql/deltasql/types"
 )
 
@@ -114,20 +112,6 @@ func (e *Env) describe(ctx context.Context, o *resolve.Object) (*description, er
 	return d, err
 }
 
-// tableProperties are a table's own with its protocol, as Delta shows them.
-func tableProperties(snapshot *delta.Snapshot) map[string]string {
-	protocol := snapshot.Protocol()
-	values := map[string]string{
-		"delta.minReaderVersion": strconv.Itoa(protocol.MinReaderVersion),
-		"delta.minWriterVersion": strconv.Itoa(protocol.MinWriterVersion),
-	}
-	for _, feature := range protocol.WriterFeatures {
-		values["delta.feature."+feature] = "supported"
-	}
-	maps.Copy(values, snapshot.Metadata().Properties)
-	return values
-}
-
 func describeView(o *resolve.Object) (*description, error) {
 	view := o.Entry.View
 	fields, err := resolve.ViewFields(view)
@@ -221,8 +205,7 @@ func (d *description) column(name []string) ([]Row, error) {
 	}
 	i := types.FieldIndex(d.fields, name[0])
 	if i < 0 {
-		return nil, sqlerr.New(sqlerr.UndefinedColumn, "UNRESOLVED_COLUMN.WITH_SUGGESTION",
-			"The table has no column %s.%s", types.Quote(name...), sqlerr.Suggest(name[0], types.FieldNames(d.fields)))
+		return nil, noColumn(name[0], d.fields)
 	}
 	f := d.fields[i]
 	comment := commentOf(f)

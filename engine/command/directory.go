@@ -60,15 +60,6 @@ func (e *Env) runInsertDirectory(ctx context.Context, s *ast.Insert) (int64, err
 	return e.overwriteDirectory(ctx, parts, isSorted(s.Query))
 }
 
-// optionMap takes a list in which the parser has found no key twice.
-func optionMap(list []ast.Property) map[string]string {
-	values := make(map[string]string, len(list))
-	for _, p := range list {
-		values[p.Key] = p.Value
-	}
-	return values
-}
-
 func isSorted(q *ast.Query) bool {
 	inner, nested := q.Body.(*ast.Query)
 	return q.OrderBy != nil || q.SortBy != nil || nested && isSorted(inner)

@@ -123,7 +123,7 @@ func (e *Env) viewsOver(ctx context.Context, o *resolve.Object) (views []*resolv
 		}
 		name := ast.ObjectName{Parts: entry.Name}
 		e.ForgetUses()
-		_, _ = e.planOf(selectAll(name))(ctx) // a view that fails further on still reads o
+		_, _ = e.planOf(selectFrom(name, nil))(ctx) // a view that fails further on still reads o
 		if !slices.Contains(e.Followed, o.Entry.ID) {
 			continue
 		}
@@ -143,10 +143,6 @@ func (e *Env) viewsOver(ctx context.Context, o *resolve.Object) (views []*resolv
 func mentions(text, name string) bool {
 	text = strings.ToLower(text)
 	return strings.Contains(text, strings.ToLower(name)) || strings.ContainsAny(name, "`\"") || strings.Contains(text, "identifier")
-}
-
-func selectAll(name ast.ObjectName) *ast.Query {
-	return &ast.Query{Body: &ast.Select{Items: []ast.SelectItem{{X: &ast.Star{}}}, From: &ast.TableRef{Name: name}}}
 }
 
 func (e *Env) dropPath(ctx context.Context, s *ast.DropTable, o *resolve.Object) error {

@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -145,10 +144,6 @@ func (e *Env) defineFiles(ctx context.Context, s *ast.CreateTable, entry *catalo
 	dropOptions(source.Options, "schema", "schemaHints")
 	entry.Files = &catalog.Files{Format: s.Using, Options: source.Options}
 	return storeFileColumns(entry.Files, table.Fields(), declared, partitions)
-}
-
-func dropOptions(options map[string]string, names ...string) {
-	maps.DeleteFunc(options, func(name, _ string) bool { return containsFold(names, name) })
 }
 
 // directoryKeys returns the keys of the files' key=value directories, which must be any that are declared.

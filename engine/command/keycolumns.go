@@ -50,9 +50,8 @@ func (e *Env) renameInKeys(ctx context.Context, o *resolve.Object, from, to stri
 		}
 		return columns
 	}
-	// Starting the write may have committed, and so forgotten what it had read.
-	entry, err := e.Txn.Names().Get(ctx, o.Name)
-	if err != nil || entry == nil {
+	entry, err := e.reread(ctx, o.Entry)
+	if entry == nil {
 		return err
 	}
 	if slices.ContainsFunc(entry.Keys, func(k catalog.Key) bool { return containsFold(k.Columns, from) }) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 
@@ -153,12 +152,4 @@ func columnList(fields []types.Field) string {
 		parts[i] += generationClause(f)
 	}
 	return "(" + strings.Join(parts, ", ") + ")"
-}
-
-func propertyList(values map[string]string) string {
-	var parts []string
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		parts = append(parts, key+"="+values[key])
-	}
-	return "[" + strings.Join(parts, ",") + "]"
 }

@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
@@ -94,26 +95,29 @@ func (e *Env) newName(ctx context.Context, parts []string, at ast.Pos) (catalog.
 	return name, existing, err
 }
 
+// reread returns an entry to change once a write has begun, which may have committed and so forgotten
+// what the transaction had read. It is nil if the table is gone, which the commit will find.
+func (e *Env) reread(ctx context.Context, entry *catalog.Entry) (*catalog.Entry, error) {
+	current, err := e.Txn.Names().Get(ctx, entry.Name)
+	if current == nil || current.ID != entry.ID {
+		return nil, err
+	}
+	return current, nil
+}
+
 func alreadyExists(name catalog.Name, at ast.Pos) error {
 	return sqlerr.New(sqlerr.DuplicateTable, "TABLE_OR_VIEW_ALREADY_EXISTS", "The table or view %s already exists.", name).
 		WithHint("Add IF NOT EXISTS to keep it, or OR REPLACE to replace it.").At(at.Position())
+}
+
+func replaceWithIfNotExists() *sqlerr.Error {
+	return sqlerr.New(sqlerr.SyntaxError, "INVALID_SQL_SYNTAX.REPLACE_WITH_IF_NOT_EXISTS", "REPLACE and IF NOT EXISTS contradict each other.")
 }
 
 // skip tells the client that IF EXISTS or IF NOT EXISTS left nothing to do.
 func (e *Env) skip(name []string, reason string) error {
 	e.Notice(types.Quote(name...) + " " + reason + ", so nothing was done.")
 	return nil
-}
-
-func properties(list []ast.Property) (map[string]string, error) {
-	values := make(map[string]string, len(list))
-	for _, p := range list {
-		if _, seen := values[p.Key]; seen {
-			return nil, sqlerr.New("23505", "DUPLICATE_KEY", "The property %s is given twice.", types.Quote(p.Key)).At(p.Position())
-		}
-		values[p.Key] = p.Value
-	}
-	return values, nil
 }
 
 func orEmpty(text *string) string {
@@ -130,4 +134,8 @@ func foldName(name ast.ObjectName, parts []string) []string {
 		return parts
 	}
 	return catalog.Name(parts).Parent().Child(strings.ToLower(parts[len(parts)-1]))
+}
+
+func containsFold(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }

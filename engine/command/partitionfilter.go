@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
@@ -64,4 +65,51 @@ func (e *Env) filesWhere(ctx context.Context, name catalog.Name, table *delta.Sn
 		return nil
 	})
 	return files, err
+}
+
+// filesInPartition returns the files that have the static values of a PARTITION clause, which is
+// all of them if there are none, and that condition as text.
+func (e *Env) filesInPartition(ctx context.Context, snapshot *delta.Snapshot, partition []ast.PartitionValue) ([]int, string, error) {
+	files := make([]int, snapshot.NumFiles())
+	for i := range files {
+		files[i] = i
+	}
+	var conditions []string
+	for _, p := range partition {
+		if p.Value == nil {
+			continue
+		}
+		field := snapshot.Fields()[types.FieldIndex(snapshot.Fields(), p.Column)]
+		want, err := e.partitionValue(ctx, p.Value, field.Type)
+		if err != nil {
+			return nil, "", sqlerr.Locate(err, p.Position())
+		}
+		values, err := snapshot.PartitionValues(field.Name)
+		if err != nil {
+			return nil, "", err
+		}
+		// The log cannot tell an empty string from NULL.
+		null := want.IsNull(0) || want.Layout() == vector.LayoutBytes && len(want.Bytes(0)) == 0
+		files = slices.DeleteFunc(files, func(file int) bool {
+			if null || values.IsNull(file) {
+				return null != values.IsNull(file)
+			}
+			return vector.Compare(values, file, want, 0) != 0
+		})
+		condition := " IS NULL"
+		if !null {
+			condition = " = " + plan.Text(&plan.Const{Value: want})
+		}
+		conditions = append(conditions, types.QuoteIfNeeded(field.Name)+condition)
+	}
+	return files, strings.Join(conditions, " AND "), nil
+}
+
+// partitionValue computes what a static partition value is stored as.
+func (e *Env) partitionValue(ctx context.Context, expr ast.Expr, t *types.Type) (*vector.Vector, error) {
+	value, err := planner.Constant(ctx, e.options(), expr)
+	if err != nil {
+		return nil, err
+	}
+	return convert(ctx, e.Function, value, t)
 }

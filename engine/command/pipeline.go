@@ -17,7 +17,10 @@ import (
 	"github.com/deltasql/deltasql/types"
 )
 
-const noPipeline = "PIPELINE_NOT_FOUND"
+const (
+	pipelineKind = "PIPELINE"
+	noPipeline   = "PIPELINE_NOT_FOUND"
+)
 
 // ownPipelines returns those that the user may see and run, which are the ones that the user owns.
 func (e *Env) ownPipelines(ctx context.Context) ([]*catalog.Entry, error) {
@@ -40,6 +43,15 @@ func (e *Env) ownPipeline(ctx context.Context, name ast.Ident) (*catalog.Entry, 
 		names = append(names, other.Name.Last())
 	}
 	return nil, sqlerr.New(sqlerr.UndefinedObject, noPipeline, "There is no pipeline %s.%s", types.Quote(name.Name), sqlerr.Suggest(name.Name, names)).At(name.Position())
+}
+
+// namedPipeline is ownPipeline for a statement that takes the names of tables too.
+func (e *Env) namedPipeline(ctx context.Context, name ast.ObjectName) (*catalog.Entry, error) {
+	parts, err := e.parts(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return e.ownPipeline(ctx, ast.Ident{Pos: name.Pos, Name: strings.Join(parts, ".")})
 }
 
 func (e *Env) createPipeline(s *ast.CreatePipeline) (*Command, error) {

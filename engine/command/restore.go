@@ -66,12 +66,3 @@ func (e *Env) runRestore(ctx context.Context, s *ast.Restore) (Row, error) {
 		"tableSizeAfterRestore", "numOfFilesAfterRestore", "numRemovedFiles", "numRestoredFiles", "removedFilesSize", "restoredFilesSize")}))
 	return row, nil
 }
-
-// metricsOf names the values of a row of BIGINTs for the history.
-func metricsOf(row Row, names ...string) map[string]string {
-	metrics := map[string]int64{}
-	for i, name := range names {
-		metrics[name], _ = row[i].(int64)
-	}
-	return metricTexts(metrics)
-}

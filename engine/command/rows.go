@@ -59,3 +59,11 @@ func nullIfNil[T any](value *T) any {
 	}
 	return *value
 }
+
+func bigintFields(names ...string) []types.Field {
+	fields := make([]types.Field, len(names))
+	for i, name := range names {
+		fields[i] = types.Field{Name: name, Type: types.BigInt}
+	}
+	return fields
+}

@@ -205,10 +205,6 @@ func withIdentity(f types.Field, id *ast.Identity, partitionColumns []string) (t
 	return planner.Identity{Start: id.Start, Step: id.Step, Always: id.Always}.Apply(f), nil
 }
 
-func containsFold(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
-}
-
 // syncIdentity moves the mark of an identity column past the values that were written explicitly.
 func (e *Env) syncIdentity(ctx context.Context, o *resolve.Object, f types.Field) (types.Field, error) {
 	id, ok := planner.IdentityOf(f)

@@ -16,8 +16,6 @@ import (
 	"github.com/deltasql/deltasql/types"
 )
 
-const pipelineKind = "PIPELINE"
-
 func (e *Env) alterSchedule(s *ast.AlterSchedule) (*Command, error) {
 	return definition("ALTER "+s.Kind, func(ctx context.Context) error {
 		entry, err := e.scheduleHolder(ctx, s)
@@ -36,11 +34,7 @@ func (e *Env) alterSchedule(s *ast.AlterSchedule) (*Command, error) {
 
 func (e *Env) scheduleHolder(ctx context.Context, s *ast.AlterSchedule) (*catalog.Entry, error) {
 	if s.Kind == pipelineKind {
-		parts, err := e.parts(ctx, s.Name)
-		if err != nil {
-			return nil, err
-		}
-		return e.ownPipeline(ctx, ast.Ident{Pos: s.Name.Pos, Name: strings.Join(parts, ".")})
+		return e.namedPipeline(ctx, s.Name)
 	}
 	o, err := e.object(ctx, s.Name)
 	if err != nil {

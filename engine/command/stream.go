@@ -6,10 +6,8 @@ import (
 	"github.com/deltasql/deltasql/engine/command/access"
 	"github.com/deltasql/deltasql/engine/command/resolve"
 	"github.com/deltasql/deltasql/pipeline/stream"
-	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/plan"
 	"github.com/deltasql/deltasql/sql/planner"
-	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/listing"
 	"github.com/deltasql/deltasql/storage/text"
 )
@@ -60,27 +58,4 @@ func (f streamFiles) DetectFormat(ctx context.Context, files []listing.File, opt
 func (f streamFiles) Open(ctx context.Context, files []listing.File, how stream.FileFormat) (plan.Table, error) {
 	source := &resolve.FileSource{Name: f.path, Location: f.location, Format: how.Format, Options: how.Options, Schema: how.Schema, Detect: true, Described: how.Described}
 	return f.scope.OpenFiles(ctx, source, files)
-}
-
-// describeStreamCopy gives the columns of COPY TO STDOUT for a query that reads a stream.
-func (e *Env) describeStreamCopy(ctx context.Context, s *ast.Copy, codec CopyCodec) (*plan.Query, error) {
-	if s.Options.Format == ast.CopyParquet {
-		return nil, sqlerr.Unsupported("COPY of a stream as Parquet, which can be read only once it has ended,")
-	}
-	return e.PlanCopyBatch(ctx, s, codec, stream.Describing(e.Streams(), s.Query))
-}
-
-// PlanCopyBatch plans what COPY TO STDOUT sends for one batch of a stream.
-func (e *Env) PlanCopyBatch(ctx context.Context, s *ast.Copy, codec CopyCodec, batch *planner.Stream) (*plan.Query, error) {
-	opts := e.options()
-	opts.Stream = batch
-	query, err := planner.Query(ctx, opts, s.Query)
-	if err != nil {
-		return nil, err
-	}
-	x, err := e.copyExport(ctx, s, codec, query)
-	if err != nil {
-		return nil, err
-	}
-	return x.query, nil
 }

@@ -48,6 +48,8 @@ func (e *Env) upkeep(statement ast.Statement) (*Command, error) {
 		return e.clone(s)
 	case *ast.Convert:
 		return e.convertToDelta(s)
+	case *ast.RegisterTables:
+		return e.registerTables(s)
 	case *ast.BackupCatalog:
 		return e.backupCatalog(s)
 	case *ast.Undrop:
@@ -76,18 +78,4 @@ func (e *Env) maintainedTable(ctx context.Context, name ast.ObjectName, statemen
 		err = snapshot.CheckWritable()
 	}
 	return o, snapshot, sqlerr.Locate(err, name.Position())
-}
-
-// signed adds to an operation who ran it.
-func (e *Env) signed(operation delta.Operation) delta.Operation {
-	operation.UserName, operation.UserMetadata, operation.EngineInfo = e.User, e.UserMetadata, e.EngineInfo
-	return operation
-}
-
-func bigintFields(names ...string) []types.Field {
-	fields := make([]types.Field, len(names))
-	for i, name := range names {
-		fields[i] = types.Field{Name: name, Type: types.BigInt}
-	}
-	return fields
 }

@@ -16,7 +16,7 @@ func (e *Env) createView(s *ast.CreateView) (*Command, error) {
 	case s.Params > 0:
 		return nil, sqlerr.New(sqlerr.FeatureNotSupported, "UNSUPPORTED_FEATURE.PARAMETER_MARKER_IN_UNEXPECTED_STATEMENT", "A view cannot have parameters.").At(s.Position())
 	case s.Replace && s.IfNotExists:
-		return nil, sqlerr.New(sqlerr.SyntaxError, "INVALID_SQL_SYNTAX.REPLACE_WITH_IF_NOT_EXISTS", "REPLACE and IF NOT EXISTS contradict each other.").At(s.Position())
+		return nil, replaceWithIfNotExists().At(s.Position())
 	}
 	c, err := definition("CREATE VIEW", func(ctx context.Context) error {
 		parts, err := e.parts(ctx, s.Name)

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"strings"
+	"time"
 
 	"github.com/deltasql/deltasql/sql/function"
 	"github.com/deltasql/deltasql/sql/planner"
@@ -10,9 +11,9 @@ import (
 	"github.com/deltasql/deltasql/vector"
 )
 
-// namedArguments returns a function's arguments as text. The first may go by position, and one with
+// NamedArguments returns a function's arguments as text. The first may go by position, and one with
 // no name that is a map stands for its entries.
-func (env *Env) namedArguments(name string, args []planner.Argument, positional ...string) (map[string]string, error) {
+func NamedArguments(zone *time.Location, name string, args []planner.Argument, positional ...string) (map[string]string, error) {
 	options, seen := map[string]string{}, map[string]bool{}
 	add := func(key string, v *vector.Vector, row int) error {
 		switch {
@@ -22,7 +23,7 @@ func (env *Env) namedArguments(name string, args []planner.Argument, positional 
 			return sqlerr.New("4274K", "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT", "%s is given %s twice.", name, key)
 		}
 		v, row = v.Resolve(row)
-		options[key], seen[strings.ToLower(key)] = string(function.AppendText(nil, v, row, env.Options.Env.Zone)), true
+		options[key], seen[strings.ToLower(key)] = string(function.AppendText(nil, v, row, zone)), true
 		return nil
 	}
 	for i, arg := range args {
@@ -37,7 +38,7 @@ func (env *Env) namedArguments(name string, args []planner.Argument, positional 
 		case v.Type.Kind == types.KindMap && !v.IsNull(0):
 			entries, from, to := v.Span(0)
 			for row := from; row < to && err == nil; row++ {
-				err = add(string(function.AppendText(nil, entries[0], row, env.Options.Env.Zone)), entries[1], row)
+				err = add(string(function.AppendText(nil, entries[0], row, zone)), entries[1], row)
 			}
 		default:
 			err = sqlerr.New("4274K", "UNEXPECTED_POSITIONAL_ARGUMENT", "%s takes its options by name, as in option => 'value'.", name)

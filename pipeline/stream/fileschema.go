@@ -47,7 +47,7 @@ func (env *Env) readFileOptions(name string, args []planner.Argument) (*fileOpti
 	if name == "cloud_files" {
 		positional = append(positional, "format")
 	}
-	given, err := env.namedArguments(name, args, positional...)
+	given, err := NamedArguments(env.Options.Env.Zone, name, args, positional...)
 	if err != nil {
 		return nil, err
 	}

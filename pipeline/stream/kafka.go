@@ -27,7 +27,7 @@ func (env *Env) kafkaSource(ctx context.Context, args []planner.Argument, within
 	if err := env.Host.RequireKafka(ctx, within); err != nil {
 		return nil, err
 	}
-	options, err := env.namedArguments("read_kafka", args)
+	options, err := NamedArguments(env.Options.Env.Zone, "read_kafka", args)
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func (p ratePosition) dueAt(now int64) int64 {
 }
 
 func (in *inputs) rateTable(ctx context.Context, site string, args []planner.Argument) (plan.Table, error) {
-	options, err := in.namedArguments("rate", args, "rowsPerSecond")
+	options, err := NamedArguments(in.Options.Env.Zone, "rate", args, "rowsPerSecond")
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package resolve
 import (
 	"context"
 	"fmt"
+	"path"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/deltasql/deltasql/sql/plan"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/listing"
+	"github.com/deltasql/deltasql/storage/object"
 	"github.com/deltasql/deltasql/storage/option"
 	"github.com/deltasql/deltasql/storage/text"
 	"github.com/deltasql/deltasql/types"
@@ -198,4 +200,17 @@ func formatOption(source *FileSource, set *option.Set) string {
 		set.Fail(sqlerr.Unsupported("The format %s", format).WithHint("The formats are csv, json, text and parquet."))
 	}
 	return format
+}
+
+func (s *Scope) warnIfDelta(ctx context.Context, location string) {
+	// A partition's directory is as misleading as the table's own.
+	for strings.Contains(path.Base(location), "=") {
+		if exists, _ := s.Logs.Exists(ctx, location); exists {
+			break
+		}
+		location = object.Dir(location)
+	}
+	if exists, _ := s.Logs.Exists(ctx, location); exists {
+		s.Notice(location + " is a Delta table. Read as Parquet it shows removed rows too; use delta." + types.Quote(location) + " for its current rows.")
+	}
 }

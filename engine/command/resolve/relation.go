@@ -5,22 +5,16 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"path"
 	"regexp"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/engine/command/access"
-	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/exec"
-	"github.com/deltasql/deltasql/sql/parser"
 	"github.com/deltasql/deltasql/sql/planner"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/delta"
-	"github.com/deltasql/deltasql/storage/object"
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/types/datetime"
 )
@@ -200,68 +194,4 @@ func (s *Scope) explainMissing(ctx context.Context, o *Object, err error) error 
 		return sqlerr.New("42K03", "DELTA_PATH_DOES_NOT_EXIST", "The directory %s of the table %s does not exist.", o.Location, o.Name)
 	}
 	return sqlerr.New("42K03", "DELTA_PATH_DOES_NOT_EXIST", "There is no Delta table at %s: the path does not exist.", o.Location)
-}
-
-func (s *Scope) warnIfDelta(ctx context.Context, location string) {
-	// A partition's directory is as misleading as the table's own.
-	for strings.Contains(path.Base(location), "=") {
-		if exists, _ := s.Logs.Exists(ctx, location); exists {
-			break
-		}
-		location = object.Dir(location)
-	}
-	if exists, _ := s.Logs.Exists(ctx, location); exists {
-		s.Notice(location + " is a Delta table. Read as Parquet it shows removed rows too; use delta." + types.Quote(location) + " for its current rows.")
-	}
-}
-
-// bodyOf turns a view's query, or a function's body, into what the planner takes.
-func bodyOf(e *catalog.Entry) (*planner.View, error) {
-	stored := e.View
-	fields, err := ViewFields(stored)
-	if err != nil {
-		return nil, err
-	}
-	view := &planner.View{Name: e.Name, SQL: stored.SQL, Fields: fields, ANSI: stored.ANSI}
-	if stored.TimeZone != "" {
-		if view.Zone, err = datetime.LoadZone(stored.TimeZone); err != nil {
-			return nil, err
-		}
-	}
-	view.Dialect = ast.DialectNamed(stored.Dialect)
-	for _, column := range stored.Columns {
-		view.QueryColumns = append(view.QueryColumns, column.Source)
-	}
-	return view, nil
-}
-
-// expand notes that the planner is given view as the text of o.
-func (s *Scope) expand(view *planner.View, o *Object) {
-	if s.views == nil {
-		s.views = map[*planner.View]*Object{}
-	}
-	s.views[view] = o
-	s.noteUse(o)
-}
-
-func (s *Scope) noteUse(o *Object) {
-	if !slices.ContainsFunc(s.Expanded, func(seen *Object) bool { return seen.Entry.ID == o.Entry.ID }) {
-		s.Expanded = append(s.Expanded, o)
-	}
-}
-
-// ViewFields returns a view's columns as they were declared.
-func ViewFields(view *catalog.View) ([]types.Field, error) {
-	var fields []types.Field
-	for i, column := range view.Columns {
-		t, err := parser.ParseType(column.Type, ast.DialectSpark)
-		if err != nil {
-			return nil, sqlerr.From(err).At(0)
-		}
-		fields = append(fields, types.Field{Name: column.Name, Type: t})
-		if column.Comment != "" {
-			fields[i].Metadata = map[string]any{"comment": column.Comment}
-		}
-	}
-	return fields, nil
 }

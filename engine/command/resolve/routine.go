@@ -11,20 +11,6 @@ import (
 	"github.com/deltasql/deltasql/vector"
 )
 
-// within returns where the names in a view's or function's text are looked up, and the temporary
-// things that it sees.
-func (s *Scope) within(body *planner.View) (Place, Temporaries) {
-	o := s.views[body]
-	if o == nil {
-		return s.Place, *s.Temp
-	}
-	place := Place{o.Entry.View.Catalog, o.Entry.View.SearchPath}
-	if o.Temp == nil {
-		return place, Temporaries{}
-	}
-	return place, Temporaries{Views: s.Temp.Views.only(o.Temp.Views), Functions: s.Temp.Functions.only(o.Temp.Functions), Variables: s.Temp.Variables}
-}
-
 // Variable is part of planner.Catalog.
 func (s *Scope) Variable(name string, within *planner.View) *vector.Vector {
 	_, temp := s.within(within)
