@@ -176,7 +176,7 @@ func (c *Compiler) build(e plan.Expr, args List) (Expr, string) {
 		if e.Fn.Volatile || len(args) < len(e.Args) {
 			return compiled, fmt.Sprintf("call %p", e.Fn)
 		}
-		return compiled, fmt.Sprint("call ", e.Fn.Name, " ", e.Fn.Result)
+		return compiled, fmt.Sprint("call ", e.Fn.Name, " ", e.Fn.Result, " ", e.Fn.Settings())
 	}
 	panic(fmt.Sprintf("can't evaluate %T", e))
 }

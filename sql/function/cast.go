@@ -51,7 +51,7 @@ func Cast(env *Env, from, to *types.Type, mode CastMode) (*Scalar, error) {
 	case ok:
 		s := b.scalar(to.Unbounded(), from)
 		s.Name = [...]string{"cast", "try_cast", "cast", "store_cast"}[mode]
-		s.Call, s.Target = &Call{Env: env, Name: s.Name}, to
+		s.Call, s.Target, s.Env = &Call{Env: env, Name: s.Name}, to, env
 		return s, nil
 	case to.Kind == types.KindVariant && mode == CastStore:
 		return nil, sqlerr.New(sqlerr.DatatypeMismatch, cannotStoreClass, "A value of the type %s cannot be stored in a VARIANT column.",

@@ -91,7 +91,7 @@ type Call struct {
 }
 
 // Scalar is a function with one result for each row, bound to the types of its arguments.
-// Calls with equal Name, Result and arguments are taken to be the same.
+// Calls with equal Name, Result, Settings and arguments are taken to be the same.
 type Scalar struct {
 	// Name is the function's main name. Bind fills it in if it is empty.
 	Name string
@@ -112,12 +112,28 @@ type Scalar struct {
 	// Reads, if not 0, says that the kernel reads only that many arguments: the others were
 	// constants that binding has used up. If it is negative, the kernel reads none.
 	Reads int
+	// Env is what it was bound under, or nil if no setting bears on it. A view or a function has its own.
+	Env *Env
 
 	// These let another engine compute the same. Call is what a function of Spark's was bound for, and is nil
 	// for any other. Target is a cast's type with its lengths, and Choices are the values of a Lookup.
 	Call    *Call
 	Target  *types.Type
 	Choices *vector.Vector
+}
+
+// Settings are those that can differ between the calls of one statement.
+type Settings struct {
+	ANSI bool
+	Zone string
+}
+
+// Settings returns those under which s was bound.
+func (s *Scalar) Settings() Settings {
+	if s.Env == nil {
+		return Settings{}
+	}
+	return Settings{s.Env.ANSI, s.Env.Zone.String()}
 }
 
 // Kernel computes c.Rows results, of which there is at least one. The arguments come in any

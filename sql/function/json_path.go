@@ -52,7 +52,7 @@ func PathAccess(env *Env, operand *types.Type, path string) (*Scalar, error) {
 			"A path after a colon needs a VARIANT or a STRING of JSON, not %s.", operand.SQL()).WithHint("A struct's field follows a dot.")
 	}
 	// The name tells apart calls that differ only in their paths.
-	s.Name = "path:" + path
+	s.Name, s.Env = "path:"+path, env
 	return s, nil
 }
 

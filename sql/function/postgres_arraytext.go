@@ -130,6 +130,6 @@ func NestedText(env *Env, t *types.Type, asJSON bool) *Scalar {
 			return appendPostgresText(dst, args[0], row, env.Zone), nil
 		}
 	}).infallible().scalar(types.String, t)
-	s.Name = [2]string{"pg:text", "pg:json"}[vector.Bit(asJSON)]
+	s.Name, s.Env = [2]string{"pg:text", "pg:json"}[vector.Bit(asJSON)], env
 	return s
 }

@@ -76,7 +76,7 @@ func Exists(name string) bool { return registry[name] != nil }
 func Bind(call *Call) (*Scalar, error) {
 	if bound, err := bindPostgresForm(call); bound != nil || err != nil {
 		if bound != nil {
-			bound.Call = nil // it may be built on a function of Spark's, but means something else
+			bound.Call, bound.Env = nil, call.Env // it may be built on a function of Spark's, but means something else
 		}
 		return bound, err
 	}
@@ -100,6 +100,9 @@ func bindRegistered(call *Call) (*Scalar, error) {
 	}
 	if err == nil && e.family != postgresFamily {
 		bound.Call = call
+	}
+	if err == nil {
+		bound.Env = call.Env
 	}
 	if w := workloads[e.mainName()]; err == nil && w != nil {
 		bound.Kernel = w.meter(bound.Kernel)

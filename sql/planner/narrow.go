@@ -254,5 +254,8 @@ func (w *narrower) rebind(e plan.Expr, args []plan.Expr, full, narrow *types.Typ
 	if index, ok := elementField(call); ok {
 		return &plan.Call{Fn: function.ElementField(narrow, moved(full.Elem(), narrow.Elem(), index)), Args: args}
 	}
-	return must(w.call(call.Fn.Name, args...))
+	// The call may come from a view, whose settings are its own.
+	asBound := *w.binder
+	asBound.env = call.Fn.Env
+	return must(asBound.call(call.Fn.Name, args...))
 }

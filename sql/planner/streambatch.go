@@ -232,7 +232,8 @@ func (in *incremental) isEventTime(e plan.Expr) bool {
 	}
 	return plan.Any(e, func(part plan.Expr) bool {
 		window, ok := part.(*plan.Column)
-		return ok && in.eventTimes[window] && window.Type.Kind == types.KindStruct && plan.Equal(e, must(in.windowTime([]plan.Expr{window})))
+		// The texts agree whatever the settings of the view that e may come from.
+		return ok && in.eventTimes[window] && window.Type.Kind == types.KindStruct && plan.Text(e) == plan.Text(must(in.windowTime([]plan.Expr{window})))
 	})
 }
 
