@@ -1,12 +1,14 @@
 package parser
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/deltasql/deltasql/sql/ast"
 )
 
-func (p *parser) insert() *ast.Insert {
+// insert reads an INSERT, after the WITH that it may have.
+func (p *parser) insert(with *ast.With) *ast.Insert {
 	p.expect("INSERT")
 	s := &ast.Insert{Evolve: p.accept("WITH", "SCHEMA", "EVOLUTION"), Overwrite: p.expectAny("INTO", "OVERWRITE") == "OVERWRITE"}
 	if s.Overwrite && !s.Evolve && (p.is("LOCAL", "DIRECTORY") || p.is("DIRECTORY") && (p.atString(1) || p.peek(1).key == "USING")) {
@@ -34,7 +36,7 @@ func (p *parser) insert() *ast.Insert {
 			p.unsupported(p.pos(), "INSERT with REPLACE %s", p.key())
 		}
 		p.expect("WHERE")
-		s.ReplaceWhere = p.storedExpr()
+		p.outsideWith(with, "REPLACE WHERE", func() { s.ReplaceWhere = p.storedExpr() })
 	}
 	if p.is("DEFAULT", "VALUES") {
 		p.unsupported(p.pos(), "INSERT with DEFAULT VALUES")
@@ -44,11 +46,20 @@ func (p *parser) insert() *ast.Insert {
 	case p.is("RETURNING") && (!p.postgres() || s.Overwrite || s.ReplaceWhere != nil):
 		p.unsupported(p.pos(), "RETURNING, except on a plain INSERT INTO in the default dialect,")
 	case p.accept("RETURNING"):
-		s.Returning = list(p, p.selectItem)
+		p.outsideWith(with, "RETURNING", func() { s.Returning = list(p, p.selectItem) })
 	case p.is("ON", "CONFLICT"):
 		p.unsupported(p.pos(), "INSERT with ON CONFLICT")
 	}
 	return s
+}
+
+// outsideWith reads a clause that can't see the WITH before an INSERT, which moves into its query. A
+// subquery there would take one of its names for a table's.
+func (p *parser) outsideWith(with *ast.With, clause string, read func()) {
+	start, pos := p.at, p.pos()
+	if read(); with != nil && slices.ContainsFunc(p.tokens[start:p.at], func(t token) bool { return t.opensQuery }) {
+		p.unsupported(pos, "A subquery in %s, in an INSERT that begins with WITH,", clause)
+	}
 }
 
 func (p *parser) directory() *ast.Directory {

@@ -45,7 +45,11 @@ func (p *parser) set() ast.Statement {
 		p.timeZone(s)
 		return s
 	}
-	switch word := p.acceptSetWord("TRANSACTION", "CATALOG", "SCHEMA", "NAMES", "VAR", "VARIABLE", "ROLE", "CONSTRAINTS"); word {
+	word := p.acceptSetWord("TRANSACTION", "CATALOG", "SCHEMA", "NAMES", "VAR", "VARIABLE", "ROLE", "CONSTRAINTS")
+	if s.Local && (word == "CATALOG" || word == "VAR" || word == "VARIABLE") {
+		p.unsupported(pos, "SET LOCAL %s", word)
+	}
+	switch word {
 	case "":
 	case "TRANSACTION":
 		return &ast.SetTransaction{Modes: p.transactionModes()}

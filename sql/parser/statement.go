@@ -27,7 +27,7 @@ func (p *parser) statementBody() ast.Statement {
 	case "WITH":
 		return p.withStatement()
 	case "INSERT":
-		return p.insert()
+		return p.insert(nil)
 	case "DELETE", "UPDATE", "MERGE":
 		return p.change(nil)
 	case "TRUNCATE":
@@ -128,7 +128,7 @@ func (p *parser) withStatement() ast.Statement {
 	with := p.with()
 	switch p.key() {
 	case "INSERT":
-		insert := p.insert()
+		insert := p.insert(with)
 		if insert.Query.With != nil {
 			insert.Query = &ast.Query{Pos: pos, Body: insert.Query}
 		}

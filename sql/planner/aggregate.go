@@ -30,8 +30,9 @@ func (a *aggregation) hasSessions() bool {
 	return a.timeWindow != nil && a.timeWindow.name == "session_window"
 }
 
-func (a *aggregation) groupsBy(c *plan.Column) bool {
-	return slices.ContainsFunc(a.keys, func(key plan.Expr) bool { return plan.ColumnSet{c: true}.Touches(key) })
+// groupsBy reports whether e is one of the keys.
+func (a *aggregation) groupsBy(e plan.Expr) bool {
+	return a.keyIndex.Find(func(i int) bool { return sameUpToOrder(e, a.keys[i]) }, e) >= 0
 }
 
 // results must not be changed.
@@ -64,16 +65,18 @@ func (a *aggregation) add(call plan.AggregateCall) *plan.Column {
 
 func (s *scope) aggregateCall(name string, e *ast.Call) (plan.Expr, error) {
 	inner := *s
-	inner.inAggregate, inner.variables = true, nil
+	inner.inAggregate = true
 	call, err := inner.bindAggregate(name, e)
 	if err != nil {
 		return nil, err
 	}
-	owner := s.ownerOf(call.Args)
+	owner, inputs := s.ownerOf(call.Args), append([]plan.Expr{call.Filter}, call.Args...)
 	switch {
-	case owner.inAggregate || owner.aggregation != nil && slices.ContainsFunc(call.Args, owner.aggregation.results().Touches):
+	case s.variables != nil && usesVariable(inputs...):
+		return nil, outsideLambda("An aggregate function")
+	case owner.inAggregate || owner.aggregation != nil && slices.ContainsFunc(inputs, owner.aggregation.results().Touches):
 		return nil, sqlerr.New(sqlerr.GroupingError, "NESTED_AGGREGATE_FUNCTION", "An aggregate function can't be used inside another. Use a subquery for the inner one.")
-	case owner.windows != nil && slices.ContainsFunc(call.Args, owner.windows.results().Touches):
+	case owner.windows != nil && slices.ContainsFunc(inputs, owner.windows.results().Touches):
 		return nil, sqlerr.New(sqlerr.WindowingError, "NESTED_WINDOW_FUNCTION", "An aggregate function can't use the result of a window function. Use a subquery.")
 	case owner.aggregation != nil:
 		return owner.aggregation.add(call), nil
@@ -99,8 +102,12 @@ func (s *scope) bindAggregate(name string, e *ast.Call) (call plan.AggregateCall
 	if name == "count" && len(e.Args) == 0 {
 		return call, function.WrongArgCount(name, "at least 1", 0)
 	}
-	if star, ok := soleStar(e.Args); ok && name == "count" && star.Qualifier == nil && !e.Distinct {
-		e = &ast.Call{Filter: e.Filter, Nulls: e.Nulls, OrderBy: e.OrderBy, WithinGroup: e.WithinGroup}
+	if star, ok := soleStar(e.Args); ok && name == "count" && !e.Distinct {
+		if rows, err := s.countsRows(star); err != nil {
+			return call, err
+		} else if rows {
+			e = &ast.Call{Filter: e.Filter, Nulls: e.Nulls, OrderBy: e.OrderBy, WithinGroup: e.WithinGroup}
+		}
 	}
 	c, args, err := s.arguments(name, e)
 	if err != nil {
@@ -129,6 +136,27 @@ func (s *scope) bindAggregate(name string, e *ast.Call) (call plan.AggregateCall
 	}
 	call.Filter, err = s.boolean(e.Filter, "INVALID_AGGREGATE_FILTER.NOT_BOOLEAN", "The condition of FILTER")
 	return call, err
+}
+
+// countsRows reports whether count(star) counts all rows, and not those in which none of its columns is NULL.
+func (s *scope) countsRows(star *ast.Star) (bool, error) {
+	if star.Except != nil || star.Qualifier == nil {
+		return star.Except == nil, nil
+	}
+	if !slices.ContainsFunc(s.input.attrs, func(a attribute) bool { return a.isIn(star.Qualifier) }) {
+		return false, nil // the fields of a struct
+	}
+	// PostgreSQL counts the table's rows, but not those that an outer join makes up.
+	if s.env.Spark || s.input.node == nil || anyNode(s.input.node, isOuterJoin) {
+		return false, sqlerr.Unsupported("count(%s.*) in the spark dialect, or over an outer join,", types.Quote(star.Qualifier...)).
+			WithHint("Use count(*), or count a column that is never NULL.")
+	}
+	return true, nil
+}
+
+func isOuterJoin(n plan.Node) bool {
+	join, ok := n.(*plan.Join)
+	return ok && (join.Kind == plan.LeftJoin || join.Kind == plan.FullJoin)
 }
 
 func soleStar(args []ast.Expr) (*ast.Star, bool) {
@@ -201,10 +229,14 @@ func (s *scope) addKey(e plan.Expr, pos int) (int, error) {
 	return len(a.keys) - 1, nil
 }
 
-// aggregate plans the grouping and HAVING, and rewrites the other clauses to use its result.
+// aggregate plans the grouping, and rewrites the other clauses to use its result.
 func (s *scope) aggregate(sel *ast.Select, bound *selection) (result plan.Node, err error) {
 	a := s.aggregation
 	node := &plan.Aggregate{Input: s.input.node, Keys: slices.Clone(a.keys), Calls: a.calls}
+	if slices.ContainsFunc(plan.PartsOf(node).Values(), columnsMadeBy(bound.steps).Touches) {
+		return nil, sqlerr.New(sqlerr.GroupingError, "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS",
+			"An aggregate function can't use the rows that a function in the select list makes. Put that function in FROM.").At(sel.Position())
+	}
 	if a.hasSessions() {
 		if node.Input, err = s.sessionWindows(node.Input, a.timeWindow, a.keys); err != nil {
 			return nil, err
@@ -227,8 +259,12 @@ func (s *scope) aggregate(sel *ast.Select, bound *selection) (result plan.Node, 
 	}
 	after := plan.SetOf(result.Output())
 	replaceKeys := equalReplacer(a.keys, node.KeyColumns)
+	// A constant stands for a key only as a whole item, and not for a key that is another item.
+	isKey := func(e, key plan.Expr) bool {
+		return e == key || a.sets != nil && isConst(e) && plan.Equal(e, key) && !slices.ContainsFunc(s.outputs, func(o output) bool { return o.expr == key })
+	}
 	regroup := func(e plan.Expr, pos int, class string) plan.Expr {
-		if i := a.keyIndex.Find(func(i int) bool { return a.keys[i] == e }, e); i >= 0 {
+		if i := a.keyIndex.Find(func(i int) bool { return isKey(e, a.keys[i]) }, e); i >= 0 {
 			return node.KeyColumns[i]
 		}
 		if e = replaceKeys(e); a.sets != nil && hasSubquery(e) {
@@ -263,12 +299,8 @@ func (s *scope) aggregate(sel *ast.Select, bound *selection) (result plan.Node, 
 	if bound.qualify != nil {
 		bound.qualify = regroup(bound.qualify, sel.Qualify.Position(), class)
 	}
-	var having []plan.Expr
 	if bound.having != nil {
-		having = conjuncts(regroup(bound.having, sel.Having.Position(), "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION"))
+		bound.having = regroup(bound.having, sel.Having.Position(), "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION")
 	}
-	if err != nil {
-		return nil, err
-	}
-	return s.where(result, having), nil
+	return result, err
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/deltasql/deltasql/sql/parser"
 	"github.com/deltasql/deltasql/sql/plan"
 	"github.com/deltasql/deltasql/sqlerr"
-	"github.com/deltasql/deltasql/types"
 )
 
 // builtinName is the name under which the registry would have a function.
@@ -86,7 +85,7 @@ func (s *scope) scalarCall(name string, e *ast.Call) (plan.Expr, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case name == "decode" && len(args) > 2 && !slices.Contains(args, nil):
+	case name == "decode" && len(args) > 2 && !c.IgnoreNulls && !slices.ContainsFunc(c.Args, func(a function.Arg) bool { return a.Lambda != nil || a.Keyword != "" }):
 		return s.decode(args)
 	case macros[name] == nil:
 		return s.bindCall(c, args)
@@ -146,27 +145,6 @@ func (s *scope) arguments(name string, e *ast.Call) (*function.Call, []plan.Expr
 		}
 	}
 	return c, args, nil
-}
-
-func (s *scope) lambda(e *ast.Lambda, bound func(*plan.Lambda)) *function.Lambda {
-	return &function.Lambda{Arity: len(e.Params), Bind: func(params ...*types.Type) (_ *types.Type, err error) {
-		inner, l := *s, &plan.Lambda{}
-		for i, name := range e.Params {
-			if slices.ContainsFunc(e.Params[:i], func(other string) bool { return strings.EqualFold(name, other) }) {
-				return nil, sqlerr.New(sqlerr.DuplicateAlias, "INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES", "The lambda function has two parameters %s.", types.Quote(name))
-			}
-			l.Params = append(l.Params, &plan.Variable{Name: name, Type: params[i]})
-		}
-		inner.variables = slices.Concat(l.Params, s.variables)
-		if l.Body, err = inner.expr(e.Body); err != nil {
-			return nil, err
-		}
-		if plan.Any(l.Body, testsVariable) {
-			return nil, sqlerr.New(sqlerr.FeatureNotSupported, "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION", "A subquery can't use the parameter of a lambda function.")
-		}
-		bound(l)
-		return l.DataType(), nil
-	}}
 }
 
 // ownName is the name that e gives to a column or struct field made of it, or "".

@@ -34,6 +34,13 @@ func (b *binder) padChars(args []plan.Expr) {
 	}
 }
 
+// equals binds x = y.
+func (b *binder) equals(x, y plan.Expr) (plan.Expr, error) {
+	args := []plan.Expr{x, y}
+	b.padChars(args)
+	return b.call("=", args...)
+}
+
 // charLength is the n of a column or field that is declared CHAR(n), or 0.
 func charLength(e plan.Expr) int {
 	if t := declaredType(e); t != nil && t.Padded {

@@ -37,6 +37,11 @@ func (s *scope) exprs(list ...ast.Expr) (_ []plan.Expr, err error) {
 }
 
 func (s *scope) bind(e ast.Expr) (plan.Expr, error) {
+	if s.itemsHideKeys && !s.inAggregate {
+		if key := s.asKey(e); key != nil {
+			return key, nil
+		}
+	}
 	switch e := e.(type) {
 	case *ast.Name:
 		return s.name(e)
@@ -149,10 +154,11 @@ func (s *scope) param(e *ast.Param) (plan.Expr, error) {
 
 func (s *scope) operator(name string, operands ...ast.Expr) (plan.Expr, error) {
 	compares := len(operands) > 1 && (negations[name] != "" || name == "<=>" || name == "in")
+	bind := s.exprs
 	if compares || name == "like" && len(operands) == 2 {
-		operands = ignoringCase(operands...)
+		bind = s.comparands
 	}
-	args, err := s.exprs(operands...)
+	args, err := bind(operands...)
 	if err != nil {
 		return nil, err
 	}
@@ -213,7 +219,7 @@ func (s *scope) logical(isOr bool, operands ...ast.Expr) (plan.Expr, error) {
 }
 
 func (s *scope) between(e *ast.Between) (plan.Expr, error) {
-	args, err := s.exprs(ignoringCase(e.X, e.Low, e.High)...)
+	args, err := s.comparands(e.X, e.Low, e.High)
 	if err != nil {
 		return nil, err
 	}
@@ -260,9 +266,7 @@ func (s *scope) caseExpr(e *ast.Case) (_ plan.Expr, err error) {
 	for _, when := range e.Whens {
 		pair, err := s.exprs(when.Cond, when.Result)
 		if err == nil && operand != nil {
-			compared := []plan.Expr{operand, pair[0]}
-			s.padChars(compared)
-			pair[0], err = s.call("=", compared...)
+			pair[0], err = s.equals(operand, pair[0])
 		}
 		if err != nil {
 			return nil, sqlerr.Locate(err, when.Cond.Position())
@@ -319,10 +323,12 @@ func (s *scope) castExpr(e *ast.Cast) (plan.Expr, error) {
 		to = from
 	case e.Postgres == "numeric" && from.IsInteger():
 		to = types.Decimal(20, 0)
+	case e.Postgres == "bytea" && from.Kind == types.KindString && e.Try:
+		return nil, sqlerr.Unsupported("TRY_CAST of text to BYTEA")
 	case e.Postgres == "bytea" && from.Kind == types.KindString:
 		return s.fold(&plan.Call{Fn: function.ParseBytea(), Args: []plan.Expr{x}}), nil
 	}
-	if cast, err := s.postgresCast(x, e); cast != nil || err != nil {
+	if cast, err := s.postgresCast(x, e, mode); cast != nil || err != nil {
 		return cast, err
 	}
 	return s.cast(x, to, mode)

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/deltasql/deltasql/sql/ast"
@@ -128,12 +129,14 @@ func (b *binder) expandSets(node *plan.Aggregate, a *aggregation) (plan.Node, er
 	node.Input, node.Keys = expand, plan.Exprs(node.KeyColumns)
 
 	above := project(b.unnest(node)).keep(node.Output()...)
-	for _, call := range a.groupings {
+	for i, call := range a.groupings {
 		bySet, err := a.groupingValues(call)
 		if err != nil {
 			return nil, err
 		}
-		above.define(call.column, &plan.Call{Fn: function.Lookup(call.column.Name+" "+plan.Text(&plan.Coalesce{Args: call.args}), bySet), Args: []plan.Expr{setID}})
+		// Calls of one name count as the same, so each gets its own.
+		lookup := function.Lookup(fmt.Sprint(call.column.Name, "#", i+1), bySet)
+		above.define(call.column, &plan.Call{Fn: lookup, Args: []plan.Expr{setID}})
 	}
 	return above.node, nil
 }

@@ -130,7 +130,7 @@ func (b *binder) joinUsing(j *ast.Join, join *plan.Join, left, right *relation) 
 		if err != nil {
 			return nil, err
 		}
-		equal, err := b.call("=", l.column, r.column)
+		equal, err := b.equals(l.column, r.column)
 		if err != nil {
 			return nil, sqlerr.Locate(err, name.Position())
 		}
@@ -164,7 +164,7 @@ func commonNames(j *ast.Join, left, right *relation) []ast.Ident {
 	var names []ast.Ident
 	used := map[string]bool{}
 	for _, a := range left.visible() {
-		if found, _, err := right.find([]string{a.name}); (found != nil || err != nil) && !used[strings.ToLower(a.name)] {
+		if found, _, err := right.find([]string{a.name}); (found != nil && !found.implicit || err != nil) && !used[strings.ToLower(a.name)] {
 			used[strings.ToLower(a.name)] = true
 			names = append(names, ast.Ident{Pos: j.Pos, Name: a.name})
 		}

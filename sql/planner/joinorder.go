@@ -60,10 +60,11 @@ func passThrough(n plan.Node) plan.Node {
 	return n
 }
 
-// innerJoins takes apart the inner joins at the top of n into at most that many plans, and their conditions.
+// innerJoins takes apart the inner joins at the top of n into at most that many plans, and their
+// conditions. One with a volatile condition stays whole, since that must see the pairs it was written over.
 func innerJoins(n plan.Node, most int) (leaves []plan.Node, conds []plan.Expr) {
 	join, ok := passThrough(n).(*plan.Join)
-	if !ok || join.Kind != plan.InnerJoin || most < 2 {
+	if !ok || join.Kind != plan.InnerJoin || most < 2 || plan.AnyVolatile(join.Conds) {
 		return []plan.Node{n}, nil
 	}
 	right, rightConds := innerJoins(join.Right, most-1)

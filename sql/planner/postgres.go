@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/sql/plan"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/types"
+	"github.com/deltasql/deltasql/types/postgres"
 )
 
 // postgresCall binds a function that Spark lacks.
@@ -33,17 +35,6 @@ func (b *binder) concatenate(x, y plan.Expr) (plan.Expr, error) {
 		return b.call("pg_concatenate", x, y)
 	}
 	return b.call("concat", x, y)
-}
-
-// bytewiseCollations are PostgreSQL's names for the one order of strings that there is here.
-var bytewiseCollations = []string{"default", "C", "POSIX", "ucs_basic"}
-
-func (s *scope) collate(e *ast.Collate) (plan.Expr, error) {
-	name := e.Collation[len(e.Collation)-1]
-	if !s.env.Spark && slices.ContainsFunc(bytewiseCollations, func(known string) bool { return strings.EqualFold(known, name) }) {
-		return s.expr(e.X)
-	}
-	return s.operator("collate", e.X, &ast.Literal{Pos: e.Pos, Kind: ast.String, Text: name})
 }
 
 func (s *scope) slice(e *ast.Slice) (plan.Expr, error) {
@@ -173,7 +164,7 @@ func postgresColumnName(e ast.Expr) string {
 		if name := postgresColumnName(e.X); name != "" && name != "case" {
 			return name
 		}
-		return postgresTypeNames[e.Type.Kind]
+		return cmp.Or(e.Postgres, postgres.Find(postgres.OID(e.Type)).Name)
 	case *ast.Call:
 		if e.Name != nil {
 			return e.Name[len(e.Name)-1]
@@ -199,19 +190,15 @@ func postgresColumnName(e ast.Expr) string {
 	return ""
 }
 
-var postgresTypeNames = map[types.Kind]string{
-	types.KindBoolean: "bool", types.KindSmallInt: "int2", types.KindInt: "int4", types.KindBigInt: "int8",
-	types.KindFloat: "float4", types.KindDouble: "float8", types.KindDecimal: "numeric", types.KindString: "text",
-	types.KindBinary: "bytea", types.KindDate: "date", types.KindTimestamp: "timestamptz", types.KindTimestampNTZ: "timestamp",
-}
-
 // postgresCast returns nil unless the cast differs from Spark's to the same type.
-func (b *binder) postgresCast(x plan.Expr, e *ast.Cast) (plan.Expr, error) {
+func (b *binder) postgresCast(x plan.Expr, e *ast.Cast, mode function.CastMode) (plan.Expr, error) {
 	from, to := x.DataType(), e.Type
 	asText := e.Postgres == "text" || b.env.Postgres && to.Kind == types.KindString
 	switch {
 	case e.Postgres == "uuid" && from.Kind == types.KindString:
 		return b.fold(&plan.Call{Fn: function.ParseUUID(e.Try), Args: []plan.Expr{x}}), nil
+	case e.Postgres == "json" && from.Kind == types.KindString && e.Try:
+		return b.call("try_parse_json", x)
 	case e.Postgres == "json" && from.Kind == types.KindString:
 		return b.call("parse_json", x)
 	case e.Postgres == "json" && (from.Kind == types.KindStruct || from.Kind == types.KindMap):
@@ -222,7 +209,7 @@ func (b *binder) postgresCast(x plan.Expr, e *ast.Cast) (plan.Expr, error) {
 		return b.postgresText(x, false), nil
 	case !b.env.Postgres:
 	case to.IsInteger() && (from.IsFloating() || from.Kind == types.KindDecimal):
-		return b.cast(must(b.call("round", x)), to, function.CastExplicit)
+		return b.cast(must(b.call("round", x)), to, mode)
 	case to.Kind == types.KindString && to.Length > 0:
 		text, err := b.cast(x, types.String, function.CastExplicit)
 		if err != nil {

@@ -161,9 +161,24 @@ func (b *binder) tableRoutine(r *Routine, t *ast.TableFunc, outer *scope) (*rela
 	if err != nil {
 		return nil, err
 	}
+	// An argument such as rand() has one value, however many rows of the body read it.
+	drawn := project(oneRow())
+	for i, param := range inner.params {
+		if !plan.IsVolatile(param.expr) {
+			continue
+		} else if outer != nil {
+			return nil, sqlerr.Unsupported("An argument such as rand() to a table function that is lateral or inside a subquery")
+		}
+		inner.params[i].expr = drawn.add(param.expr, param.name)
+	}
 	table, err := inner.tableBody(r)
 	if err != nil {
 		return nil, sqlerr.From(err).At(t.Position())
+	}
+	if drawn.node.Columns != nil {
+		join := &plan.Join{}
+		join.Left, join.Right, join.Conds = b.decorrelate(b.unnest(drawn.node), table.node)
+		table = table.with(join)
 	}
 	return table.qualified(r.Body.Name...), nil
 }

@@ -169,6 +169,8 @@ type scope struct {
 	// outputsByName indexes a long select list.
 	outputsByName map[string][]output
 	aliasRule     aliasRule
+	// itemsHideKeys says that an expression must be tried as a key before its names are looked up.
+	itemsHideKeys bool
 	// aggregation gathers the aggregate calls, where they are allowed.
 	aggregation *aggregation
 	inAggregate bool
@@ -189,32 +191,46 @@ func (b *binder) newScope(input *relation, outer *scope, clause string) *scope {
 
 // name resolves a column reference.
 func (s *scope) name(n *ast.Name) (plan.Expr, error) {
-	for _, v := range s.variables {
-		if strings.EqualFold(v.Name, n.Parts[0]) {
-			return s.fields(v, n.Parts[1:])
-		}
-	}
 	for level := s; level != nil; level = level.outer {
 		e, rest, err := level.findLocal(n.Parts)
+		if err == nil && e != nil && level != s {
+			err = checkOuterValue(e, n)
+		}
 		if err != nil {
 			return nil, err
-		}
-		if e != nil {
+		} else if e != nil {
 			return s.fields(e, rest)
 		}
+	}
+	if e, rest := s.findParam(n.Parts); e != nil {
+		if s.outer != nil {
+			if err := checkOuterValue(e, n); err != nil {
+				return nil, err
+			}
+		}
+		return s.fields(e, rest)
 	}
 	if word := strings.ToLower(n.Parts[0]); len(n.Parts) == 1 && (bareFunctions[word] || word == "current_role" && !s.env.Spark) {
 		return s.call(word)
 	} else if len(n.Parts) == 1 && word == "grouping__id" {
 		return s.groupingCall("grouping_id", &ast.Call{Pos: n.Pos})
 	}
-	if e, rest := s.findParam(n.Parts); e != nil {
-		return s.fields(e, rest)
-	}
 	if e, rest := s.findVariable(n.Parts); e != nil {
 		return s.fields(e, rest)
 	}
 	return nil, s.unresolved(n.Parts)
+}
+
+// checkOuterValue refuses what a name stands for outside a subquery, if it would be another value inside.
+func checkOuterValue(e plan.Expr, n *ast.Name) error {
+	switch {
+	case usesVariable(e):
+		return errVariableInSubquery
+	case plan.IsVolatile(e):
+		return sqlerr.New(sqlerr.FeatureNotSupported, "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.NON_DETERMINISTIC_OUTER_VALUE",
+			"A subquery can't use %s, which stands for a call such as rand().", types.Quote(n.Parts...)).WithHint("Compute it in a subquery in FROM.")
+	}
+	return nil
 }
 
 // findVariable resolves a name to a declared variable, which may be qualified as system.session.name.
@@ -238,6 +254,11 @@ var bareFunctions = map[string]bool{
 }
 
 func (s *scope) findLocal(parts []string) (plan.Expr, []string, error) {
+	for _, v := range s.variables {
+		if strings.EqualFold(v.Name, parts[0]) {
+			return v, parts[1:], nil
+		}
+	}
 	a, rest, err := s.input.find(parts)
 	preferAlias := !s.inAggregate && (s.aliasRule == aliasFirst || s.aliasRule == aliasAfterKeys && a != nil && !s.aggregation.groupsBy(a.column))
 	if preferAlias || a == nil && err == nil {

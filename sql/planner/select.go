@@ -18,7 +18,7 @@ type selection struct {
 	outputs []output
 	having  plan.Expr
 	qualify plan.Expr
-	// steps are the window functions and then the generators, as nodes that have no input yet.
+	// steps are the generators and window functions, as nodes that have no input yet.
 	steps []plan.Node
 	order []plan.SortKey
 	// orderAt are the positions of order's terms.
@@ -45,6 +45,9 @@ func (b *binder) selectFrom(input *relation, sel *ast.Select, q *ast.Query, oute
 	}
 	s := b.newScope(input.with(input.node), outer, selectList)
 	s.aggregation, s.windows = &aggregation{}, &windowing{named: slices.Concat(sel.Windows, q.Windows)}
+	if err := s.windows.checkNames(); err != nil {
+		return nil, err
+	}
 	bound, err := s.selection(sel, q)
 	if err != nil {
 		return nil, err
@@ -55,14 +58,21 @@ func (b *binder) selectFrom(input *relation, sel *ast.Select, q *ast.Query, oute
 			return nil, err
 		}
 	}
+	node = b.whereSelected(node, bound, &bound.having)
 	for _, step := range bound.steps {
-		*plan.Inputs(step)[0] = node
+		*plan.Inputs(step)[0] = b.drawOnce(node, bound, plan.PartsOf(step).Values()...)
 		node = b.unnest(step)
 	}
-	if bound.qualify != nil {
-		node = b.where(node, conjuncts(bound.qualify))
+	return b.finishSelect(b.whereSelected(node, bound, &bound.qualify), bound, sel)
+}
+
+// whereSelected applies the condition of HAVING or QUALIFY, if there is one.
+func (b *binder) whereSelected(node plan.Node, bound *selection, cond *plan.Expr) plan.Node {
+	if *cond == nil {
+		return node
 	}
-	return b.finishSelect(node, bound, sel)
+	node = b.drawOnce(node, bound, *cond)
+	return b.where(node, conjuncts(*cond))
 }
 
 func (s *scope) selection(sel *ast.Select, q *ast.Query) (_ *selection, err error) {
@@ -89,13 +99,8 @@ func (s *scope) selection(sel *ast.Select, q *ast.Query) (_ *selection, err erro
 		}
 	}
 	if sel.Having != nil {
-		having := s.at("HAVING", aliasAfterKeys)
-		having.windows = nil
-		if bound.having, err = having.boolean(sel.Having, "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN", "The condition of HAVING"); err != nil {
+		if bound.having, err = s.having(sel.Having); err != nil {
 			return nil, err
-		}
-		if s.windows.results().Touches(bound.having) {
-			return nil, sqlerr.New(sqlerr.WindowingError, "WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE", "HAVING can't use the result of a window function. Use QUALIFY.").At(sel.Having.Position())
 		}
 	}
 	if sel.Qualify != nil {
@@ -123,29 +128,7 @@ func (s *scope) selection(sel *ast.Select, q *ast.Query) (_ *selection, err erro
 		}
 		bound.distinctOn = append(bound.distinctOn, key)
 	}
-	bound.steps = append(bound.steps, s.sets.steps()...)
-	for _, window := range slices.Backward(s.windows.nodes) {
-		bound.steps = slices.Insert(bound.steps, 0, plan.Node(window))
-	}
-	bound.steps = inOrderOfUse(bound.steps)
-	return bound, nil
-}
-
-// inOrderOfUse moves each step after those whose columns it uses, as an alias lets it.
-func inOrderOfUse(steps []plan.Node) (ordered []plan.Node) {
-	for len(steps) > 0 {
-		next := slices.IndexFunc(steps, func(step plan.Node) bool {
-			pending := plan.ColumnSet{}
-			for _, other := range steps {
-				for _, c := range plan.PartsOf(other).Columns {
-					pending[*c] = other != step
-				}
-			}
-			return !slices.ContainsFunc(plan.PartsOf(step).Exprs, func(e *plan.Expr) bool { return pending.Touches(*e) })
-		})
-		ordered, steps = append(ordered, steps[next]), slices.Delete(steps, next, next+1)
-	}
-	return ordered
+	return bound, sqlerr.Locate(s.orderSteps(bound), sel.Position())
 }
 
 // at returns s as it is in another clause.
@@ -157,6 +140,9 @@ func (s *scope) at(clause string, rule aliasRule) *scope {
 
 func (s *scope) selectItem(item ast.SelectItem, bound *selection) (outputs []output, err error) {
 	if star, ok := item.X.(*ast.Star); ok {
+		if item.Alias != nil || item.Aliases != nil {
+			return nil, sqlerr.New(sqlerr.SyntaxError, "INVALID_USAGE_OF_STAR_OR_REGEX", "A * can't have an alias.").At(star.Position())
+		}
 		return s.star(star)
 	}
 	call, ok := generatorCall(item.X)
@@ -247,7 +233,7 @@ func (s *scope) orderBy(bound *selection, items []ast.SortItem) error {
 		}
 	}
 	for _, item := range items {
-		e, err := s.term(ignoringCase(item.X)[0], "ORDER_BY_POS_OUT_OF_RANGE")
+		e, err := s.sortTerm(item.X)
 		if err != nil {
 			return err
 		}
@@ -258,6 +244,13 @@ func (s *scope) orderBy(bound *selection, items []ast.SortItem) error {
 		bound.order, bound.orderAt = append(bound.order, key), append(bound.orderAt, item.X.Position())
 	}
 	return nil
+}
+
+func (s *scope) sortTerm(e ast.Expr) (plan.Expr, error) {
+	if ignoresCase(e) {
+		return s.collated(e)
+	}
+	return s.term(e, "ORDER_BY_POS_OUT_OF_RANGE")
 }
 
 func sortKey(e plan.Expr, item ast.SortItem) (plan.SortKey, error) {

@@ -67,9 +67,20 @@ func (b *binder) align(op *ast.SetOp, inputs []*relation) (*plan.Union, error) {
 			}
 			from[position] = projections[i].add(cast, a.name)
 		}
-		union.Columns = append(union.Columns, &plan.Column{Name: a.name, Type: common})
+		union.Columns = append(union.Columns, &plan.Column{Name: a.name, Type: common, Declared: declaredByAll(union.From, position)})
 	}
 	return union, nil
+}
+
+// declaredByAll returns the CHAR or VARCHAR type that one column has in every input, or nil.
+func declaredByAll(from [][]*plan.Column, position int) *types.Type {
+	first := from[0][position].Declared
+	for _, columns := range from {
+		if t := columns[position].Declared; t == nil || !t.Equal(first) {
+			return nil
+		}
+	}
+	return first
 }
 
 // namedLike returns t with the field names of model, where the two have one shape.

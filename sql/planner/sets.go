@@ -21,7 +21,7 @@ type setLevel struct {
 type sets struct{ levels []setLevel }
 
 func (s *scope) setCall(name string, e *ast.Call) (plan.Expr, error) {
-	if s.sets == nil || s.inAggregate || s.variables != nil || s.clause != selectList && s.clause != "ORDER BY" {
+	if s.sets == nil || s.inAggregate || s.variables != nil || s.clause != selectList && s.clause != "GROUP BY" && s.clause != "ORDER BY" {
 		return nil, sqlerr.New(sqlerr.FeatureNotSupported, "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT",
 			"%s makes rows, so it must stand in FROM, or in the select list outside aggregates.", name)
 	}

@@ -111,32 +111,6 @@ func isSubquery(e plan.Expr) bool {
 	return ok
 }
 
-// testsVariable reports whether e is a subquery that depends on a parameter of a lambda around it.
-func testsVariable(e plan.Expr) bool {
-	q, ok := e.(*plan.Subquery)
-	if !ok {
-		return false
-	}
-	exprs := slices.Clone(q.Tests)
-	plan.Walk(q.Root, func(n plan.Node) {
-		for _, e := range plan.PartsOf(n).Exprs {
-			exprs = append(exprs, *e)
-		}
-	})
-	declared := map[*plan.Variable]bool{}
-	return slices.ContainsFunc(exprs, func(e plan.Expr) bool {
-		return plan.Any(e, func(e plan.Expr) bool {
-			if l, ok := e.(*plan.Lambda); ok {
-				for _, param := range l.Params {
-					declared[param] = true
-				}
-			}
-			v, ok := e.(*plan.Variable)
-			return ok && !declared[v]
-		})
-	})
-}
-
 func subqueryUses(q *plan.Subquery, columns plan.ColumnSet) bool {
 	return strayColumn(q, columns, nil) != nil
 }
@@ -222,7 +196,7 @@ func (b *binder) attach(input plan.Node, q *plan.Subquery) (plan.Node, plan.Expr
 // which IN is NULL unless it is true.
 func (b *binder) existenceTests(input plan.Node, q *plan.Subquery, withUnknown bool) (plan.Node, []*plan.Join) {
 	root, fresh := b.copyPlan(q.Root)
-	tests := b.substituteAll(q.Tests, fresh)
+	input, tests := drawOperands(input, b.substituteAll(q.Tests, fresh))
 	input, root, conds := b.decorrelate(input, root)
 	if !withUnknown || len(tests) == 0 {
 		return input, []*plan.Join{{Right: root, Conds: slices.Concat(conds, tests)}}
@@ -245,6 +219,20 @@ func (b *binder) existenceTests(input plan.Node, q *plan.Subquery, withUnknown b
 		joins = append(joins, &plan.Join{Right: right, Conds: b.substituteAll(slices.Concat(conds, extra), pairs(columns, renamed))})
 	}
 	return input, joins
+}
+
+// drawOperands computes the volatile left operands of IN once for each row, and not for each pair of the join.
+func drawOperands(input plan.Node, tests []plan.Expr) (plan.Node, []plan.Expr) {
+	if !plan.AnyVolatile(tests) {
+		return input, tests
+	}
+	p := project(input).keep(input.Output()...)
+	for i, test := range tests {
+		if args := plan.Operands(test); plan.IsVolatile(test) {
+			tests[i] = plan.WithOperands(test, []plan.Expr{p.add(args[0], "operand"), args[1]})
+		}
+	}
+	return p.node, tests
 }
 
 func (b *binder) attachScalar(input, root plan.Node) (plan.Node, plan.Expr) {

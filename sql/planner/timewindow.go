@@ -50,6 +50,9 @@ func (s *scope) timeWindowCall(name string, e *ast.Call) (plan.Expr, error) {
 	if s.aggregation == nil {
 		return nil, sqlerr.New(sqlerr.WindowingError, "UNSUPPORTED_EXPR_FOR_OPERATOR", "%s can't be used in %s.", name, s.clause)
 	}
+	if usesVariable(args...) {
+		return nil, outsideLambda("A time window")
+	}
 	if w := s.aggregation.timeWindow; w != nil {
 		if w.name != name || !slices.EqualFunc(w.args, args, plan.Equal) {
 			return nil, sqlerr.New(sqlerr.WindowingError, "MULTIPLE_TIME_WINDOWS", "A query can have only one time window.")

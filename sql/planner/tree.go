@@ -177,3 +177,9 @@ func split[T any](items []T, test func(T) bool) (yes, no []T) {
 	}
 	return yes, no
 }
+
+// anyNode reports whether test is true for a node of a plan, not counting its subplans.
+func anyNode(root plan.Node, test func(plan.Node) bool) (found bool) {
+	plan.Walk(root, func(n plan.Node) { found = found || test(n) })
+	return found
+}

@@ -65,7 +65,17 @@ func (s *scope) valuesColumn(v *ast.Values, column int, target *types.Field) (_ 
 		}
 	}
 	common, ok := s.commonType(cells)
-	if !ok || common.Kind != types.KindString && target == nil && s.env.Spark && slices.ContainsFunc(cells, isString) {
+	parses := ok && slices.ContainsFunc(cells, func(e plan.Expr) bool { return losesText(e.DataType(), common) })
+	if parses && target != nil && target.Type.Kind != types.KindNull {
+		// On its way through the type of the other rows, '01' would become '1'.
+		for i, cell := range cells {
+			if cells[i], err = s.store(cell, *target, false); err != nil {
+				return nil, sqlerr.Locate(err, v.Rows[i][column].Position())
+			}
+		}
+		return cells, nil
+	}
+	if !ok || parses && s.env.Spark {
 		return nil, invalidValues("INCOMPATIBLE_TYPES_IN_INLINE_TABLE", v, "Column %d of VALUES mixes %s.", column+1, typeList(cells))
 	}
 	for i, cell := range cells {
@@ -74,6 +84,14 @@ func (s *scope) valuesColumn(v *ast.Values, column int, target *types.Field) (_ 
 		}
 	}
 	return cells, nil
+}
+
+// losesText reports whether a cast makes a string, at any depth, into something else.
+func losesText(from, to *types.Type) bool {
+	if from.IsNested() && from.Kind == to.Kind {
+		return !slices.EqualFunc(from.Fields, to.Fields, func(a, b types.Field) bool { return !losesText(a.Type, b.Type) })
+	}
+	return from.Kind == types.KindString && to.Kind != types.KindString
 }
 
 func isString(e plan.Expr) bool { return e.DataType().Kind == types.KindString }

@@ -45,6 +45,18 @@ func sameSortKey(a, b plan.SortKey) bool {
 	return a.Descending == b.Descending && a.NullsLast == b.NullsLast && plan.Equal(a.Expr, b.Expr)
 }
 
+func (w *windowing) checkNames() error {
+	seen := map[string]bool{}
+	for _, n := range w.named {
+		name := strings.ToLower(n.Name)
+		if seen[name] {
+			return sqlerr.New(sqlerr.WindowingError, "INVALID_SQL_SYNTAX.REPETITIVE_WINDOW_DEFINITION", "WINDOW defines %s twice.", types.Quote(n.Name)).At(n.Position())
+		}
+		seen[name] = true
+	}
+	return nil
+}
+
 // definition follows the names of windows to a definition.
 func (w *windowing) definition(over *ast.Window) (*ast.Window, error) {
 	for range len(w.named) + 1 {
@@ -108,13 +120,16 @@ func (s *scope) windowCall(name string, e *ast.Call) (plan.Expr, error) {
 		return nil, sqlerr.Locate(err, over.Position())
 	}
 	node.Calls = []plan.WindowCall{call}
+	if s.variables != nil && usesVariable(plan.PartsOf(node).Values()...) {
+		return nil, outsideLambda("A window function")
+	}
 	s.windows.add(node)
 	return call.Column, nil
 }
 
 func (s *scope) sortKeys(items []ast.SortItem) (keys []plan.SortKey, err error) {
 	for _, item := range items {
-		e, err := s.expr(ignoringCase(item.X)[0])
+		e, err := s.collated(item.X)
 		if err != nil {
 			return nil, err
 		}
