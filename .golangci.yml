@@ -71,6 +71,10 @@ linters:
           files: ["${base-path}/internal/journal/**", "!$test"]
           list-mode: lax
           deny: [{ pkg: github.com/deltasql/deltasql }]
+        prometheus:
+          files: ["$all", "!${base-path}/wire/console/internal/metrics/**", "!$test"]
+          list-mode: lax
+          deny: [{ pkg: github.com/prometheus }]
         tidb:
           files: ["$all", "!${base-path}/engine/history/**", "!$test"]
           list-mode: lax

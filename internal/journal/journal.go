@@ -179,8 +179,11 @@ func (f *File) replaceWith(path string) error {
 	return errors.Join(renameErr, err)
 }
 
+// Wait returns once no compaction is under way.
+func (f *File) Wait() { f.compactor.Wait() }
+
 // Close waits for any compaction.
 func (f *File) Close() {
-	f.compactor.Wait()
+	f.Wait()
 	_ = f.file.Close()
 }

@@ -32,7 +32,7 @@ func TestRepeatedWritesCrowdNothingOut(t *testing.T) {
 	write(l, "rare")
 	for range 5000 {
 		write(l, "frequent")
-		l.compactor.Wait()
+		l.file.Wait()
 	}
 	l.Close()
 	if info, err := os.Stat(path); err != nil || info.Size() > testBytes {
@@ -69,7 +69,11 @@ func TestTornLineIsPassedOver(t *testing.T) {
 	write(l, "whole")
 	write(l, "torn")
 	l.Close()
-	if err := os.Truncate(path, int64(l.fileSize-9)); err != nil {
+	info, err := os.Stat(path)
+	if err == nil {
+		err = os.Truncate(path, info.Size()-9)
+	}
+	if err != nil {
 		t.Fatal(err)
 	}
 	l = openLog(t, path)

@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/deltasql/deltasql/engine/history"
+	"github.com/deltasql/deltasql/sqlerr"
+)
+
+func recordedConn(t *testing.T) (*Engine, *Conn) {
+	e, err := Open(Config{DataDir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = e.Close() })
+	c, err := e.Connect(t.Context(), ConnOptions{User: "ann"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(c.Close)
+	return e, c
+}
+
+func lastRecord(e *Engine) *history.Record {
+	all := e.history.Read(func(string) bool { return true })
+	return all[len(all)-1]
+}
+
+func TestEveryWayToEndIsRecorded(t *testing.T) {
+	e, c := recordedConn(t)
+	const endless = "SELECT id FROM range(1000000000000)"
+	for name, test := range map[string]struct {
+		end  func(*Result, context.CancelFunc) error
+		want string
+	}{
+		"closed early":        {func(*Result, context.CancelFunc) error { return nil }, history.Finished},
+		"the client is gone":  {func(*Result, context.CancelFunc) error { return errors.New("broken pipe") }, history.Failed},
+		"canceled and closed": {func(_ *Result, cancel context.CancelFunc) error { cancel(); return nil }, history.Canceled},
+		"canceled and read": {func(r *Result, cancel context.CancelFunc) (err error) {
+			for cancel(); err == nil; {
+				_, err = r.Next()
+			}
+			return err
+		}, history.Canceled},
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		var id string
+		_ = c.Query(ctx, endless, func(r *Result) error {
+			if _, err := r.Next(); err != nil {
+				t.Fatal(err)
+			}
+			if id = r.StatementID(); lastRecord(e).Status != history.Running || len(lastRecord(e).Operators) == 0 {
+				t.Errorf("%s: while it runs: %+v", name, lastRecord(e))
+			}
+			return test.end(r, cancel)
+		})
+		cancel()
+		if r := lastRecord(e); r.ID != id || r.Status != test.want || r.ProducedRows == 0 || r.Operators[0].Rows < r.ProducedRows {
+			t.Errorf("%s: %+v", name, r)
+		}
+	}
+	if _, err := c.Prepare(t.Context(), "SELECT * FROM missing", nil); err == nil || lastRecord(e).Class != "TABLE_OR_VIEW_NOT_FOUND" {
+		t.Errorf("after a failure to prepare: %+v", lastRecord(e))
+	}
+	if running := e.Stats().Running; running != 0 {
+		t.Errorf("%d statements still run", running)
+	}
+}
+
+func TestOperatorsCountWhileTheyRun(t *testing.T) {
+	e, c := recordedConn(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	ended := make(chan error)
+	go func() {
+		ended <- c.Query(ctx, "SELECT max(id * 2) FROM range(1000000000000)", func(r *Result) error {
+			_, err := r.Next()
+			return err
+		})
+	}()
+	for e.Stats().Running == 0 || !slices.ContainsFunc(lastRecord(e).Operators, func(o history.Operator) bool { return o.Rows > 0 && o.Time > 0 }) {
+		time.Sleep(time.Millisecond)
+	}
+	cancel()
+	<-ended
+}
+
+func TestGiantStatementsAreCut(t *testing.T) {
+	e, c := recordedConn(t)
+	text := "SELECT 0 AS a" + strings.Repeat(" UNION ALL SELECT id FROM range(1)", 800)
+	if err := c.Query(t.Context(), text, func(r *Result) error { _, err := r.Next(); return err }); err != nil {
+		t.Fatal(err)
+	}
+	if r := lastRecord(e); !strings.HasSuffix(r.Text, "<cut>") || len(r.Operators) != 500 || !strings.Contains(r.Operators[0].Note, "too large") {
+		t.Errorf("%d bytes and %d operators are kept", len(r.Text), len(r.Operators))
+	}
+}
+
+func TestTimeoutCoversParsing(t *testing.T) {
+	_, c := recordedConn(t)
+	if err := c.Query(t.Context(), "SET statement_timeout = 1", func(*Result) error { return nil }); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := c.Prepare(t.Context(), "SELECT 1"+strings.Repeat(", 1", 300_000)+" FROM", nil); !sqlerr.HasClass(err, "QUERY_TIMEOUT") {
+		t.Errorf("got %v", err)
+	}
+}
