@@ -217,7 +217,7 @@ func TestFilesOfDroppedAndAbandonedTables(t *testing.T) {
 	f.drop(external.Name, true)
 	f.wantFiles(purged, false)
 
-	f.now = f.now.Add(Retention - time.Minute)
+	f.now = f.now.Add(retention - time.Minute)
 	f.restart()
 	f.wantFiles(kept, true)
 	if f.note(kept).Dropped.IsZero() {

@@ -10,8 +10,8 @@ import (
 	"github.com/deltasql/deltasql/storage/object"
 )
 
-// Retention is how long a dropped managed table keeps its files.
-const Retention = 7 * 24 * time.Hour
+// retention is how long a dropped managed table keeps its files.
+const retention = 7 * 24 * time.Hour
 
 const (
 	retiredPrefix = "retired/"
@@ -31,7 +31,7 @@ type retired struct {
 // transaction never commits, Rollback deletes the directory, or after a crash a later purge does.
 func (t *Tx) Reserve(ctx context.Context, table *Entry) error {
 	key := retiredPrefix + table.ID
-	value, err := json.Marshal(retired{Table: table, PurgeAfter: t.catalog.cfg.Now().Add(Retention)})
+	value, err := json.Marshal(retired{Table: table, PurgeAfter: t.catalog.cfg.Now().Add(retention)})
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (t *Tx) retire(table *Entry, purge bool) error {
 	now := t.catalog.cfg.Now().UTC()
 	record := retired{Table: table, Dropped: now}
 	if !purge && !slices.ContainsFunc(t.reserved, func(e *Entry) bool { return e.ID == table.ID }) {
-		record.PurgeAfter = now.Add(Retention)
+		record.PurgeAfter = now.Add(retention)
 	}
 	value, err := json.Marshal(record)
 	if err != nil {

@@ -144,7 +144,7 @@ func (r *recovery) surveyDirectory(id string, was known, n *note, hasLog bool) e
 // retireAgain starts the retention anew, so that a recovery is not followed by a purge that nobody expects.
 func (r *recovery) retireAgain(record retired) error {
 	if !record.PurgeAfter.IsZero() {
-		record.PurgeAfter = r.cfg.Now().UTC().Add(Retention)
+		record.PurgeAfter = r.cfg.Now().UTC().Add(retention)
 	}
 	return r.set(retiredPrefix+record.Table.ID, record)
 }

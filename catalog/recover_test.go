@@ -117,7 +117,7 @@ func TestRestoreFollowsWhatHappenedSince(t *testing.T) {
 	f.lose()
 
 	// Every retention in the backup has run out by now.
-	f.now = f.now.Add(2 * Retention)
+	f.now = f.now.Add(2 * retention)
 	outcome := f.recover(b)
 	f.wantNames("kept c.s.moved slow undropped v v_older_1 x y -dropped")
 	if x := f.get(f.Begin(), home.Child("x")); x.ID != live[3].ID || outcome.Tables != 7 || len(outcome.Findings) != 9 {
@@ -126,7 +126,7 @@ func TestRestoreFollowsWhatHappenedSince(t *testing.T) {
 	if f.get(f.Begin(), Name{"c", DefaultSchema}) == nil {
 		t.Error("the catalog c has no default schema")
 	}
-	f.now = f.now.Add(2 * Retention)
+	f.now = f.now.Add(2 * retention)
 	f.restart()
 	f.created(KindManaged, home.Child("next"))
 	f.wantNames("kept c.s.moved next slow undropped v v_older_1 x y")
@@ -181,7 +181,7 @@ func TestAnOldCopyOfTheStorePurgesNoLiveTable(t *testing.T) {
 	f.undrop(undropped.Name)
 	f.check(f.Close())
 	f.check(os.WriteFile(f.file(), old, 0o600))
-	f.now = f.now.Add(2 * Retention)
+	f.now = f.now.Add(2 * retention)
 	f.check(f.open())
 	f.wantFiles(undropped, true)
 	f.wantFiles(created, true)

@@ -163,7 +163,7 @@ func (t *Tx) Put(e *Entry) error {
 }
 
 // Drop stages the removal of an entry that Get or List returned. A managed table's files are kept
-// for Retention, or with purge only until the commit.
+// for the retention, or with purge only until the commit.
 func (t *Tx) Drop(e *Entry, purge bool) error {
 	t.stage(e.key(), e.Name, nil)
 	if e.Kind != KindManaged {

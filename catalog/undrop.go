@@ -15,7 +15,7 @@ type DroppedTable struct {
 	Dropped time.Time
 }
 
-// Dropped lists the managed tables that were dropped within Retention, the latest first.
+// Dropped lists the managed tables that were dropped within the retention, the latest first.
 func (t *Tx) Dropped(ctx context.Context) ([]DroppedTable, error) {
 	records, err := t.catalog.stored(ctx, retiredPrefix)
 	if err != nil {

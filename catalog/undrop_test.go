@@ -12,7 +12,7 @@ func TestUndropWithinTheRetention(t *testing.T) {
 	f.now = f.now.Add(time.Hour)
 	f.drop(back.Name, false)
 	f.create(f.Begin(), KindManaged, home.Child("uncommitted"))
-	f.now = f.now.Add(Retention - time.Minute)
+	f.now = f.now.Add(retention - time.Minute)
 
 	winner, loser := f.Begin(), f.Begin()
 	for name, tx := range map[string]*Tx{"back": winner, "twin": loser} {
@@ -27,7 +27,7 @@ func TestUndropWithinTheRetention(t *testing.T) {
 		t.Fatal("one table came back twice")
 	}
 
-	f.now = f.now.Add(2 * Retention)
+	f.now = f.now.Add(2 * retention)
 	f.restart()
 	f.wantFiles(back, true)
 	f.wantFiles(lost, false)

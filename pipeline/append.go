@@ -7,22 +7,22 @@ import (
 	"github.com/deltasql/deltasql/sql/ast"
 )
 
-// NextBatch reads the flow's progress and plans its next micro-batch, or in a dry step only its columns.
+// nextBatch reads the flow's progress and plans its next micro-batch, or in a dry step only its columns.
 // It asks for another step, until one finds that all that was there at the first has been read. Call
-// the reader's Save after Shape, and its Close at the end.
-func (s *Step) NextBatch(ctx context.Context, query *ast.Query) (*stream.Reader, *stream.Batch, error) {
+// the reader's Save after shape, and its Close at the end.
+func (s *step) nextBatch(ctx context.Context, query *ast.Query) (*stream.Reader, *stream.Batch, error) {
 	env := *s.Streams
 	env.Options, env.Horizon = s.Planner, s.horizon
-	reader, err := stream.Open(ctx, &env, query, s.Write, s.Flow.Key())
+	reader, err := stream.Open(ctx, &env, query, s.write, s.flow.Key())
 	if err != nil {
 		return nil, nil, err
 	}
 	var batch *stream.Batch
-	if s.Dry {
+	if s.dry {
 		batch, err = reader.Check(ctx)
 	} else {
 		batch, err = reader.Next(ctx)
-		s.More, s.epoch = batch != nil, new(reader.Epoch())
+		s.more, s.epoch = batch != nil, new(reader.Epoch())
 	}
 	if err != nil {
 		reader.Close()
@@ -32,18 +32,18 @@ func (s *Step) NextBatch(ctx context.Context, query *ast.Query) (*stream.Reader,
 }
 
 // appendStream writes one micro-batch of a flow, and the progress past it.
-func appendStream(ctx context.Context, s *Step) error {
-	reader, batch, err := s.NextBatch(ctx, s.Flow.Query)
+func appendStream(ctx context.Context, s *step) error {
+	reader, batch, err := s.nextBatch(ctx, s.flow.Query)
 	if err != nil {
 		return err
 	}
 	defer reader.Close()
-	if err := s.Shape(ctx, reader.Fields()); err != nil || batch == nil {
+	if err := s.shape(ctx, reader.Fields()); err != nil || batch == nil {
 		return err
 	}
-	write := s.Append
+	write := s.appendRows
 	if batch.Complete {
-		if write, s.OutputMode = s.Overwrite, "Complete"; len(s.Dataset.Flows) > 1 {
+		if write, s.outputMode = s.overwrite, "Complete"; len(s.dataset.Flows) > 1 {
 			return stream.ErrComplete
 		}
 	}
@@ -53,5 +53,5 @@ func appendStream(ctx context.Context, s *Step) error {
 			return err
 		}
 	}
-	return reader.Save(ctx, s.Write)
+	return reader.Save(ctx, s.write)
 }

@@ -15,16 +15,16 @@ import (
 )
 
 // applyChanges applies one micro-batch of AUTO CDC, and saves the progress past it.
-func applyChanges(ctx context.Context, s *Step) error {
-	if slices.ContainsFunc(s.Dataset.Flows, func(f *Flow) bool { return f.Capture == nil }) {
-		return sqlerr.New("42000", "INVALID_AUTO_CDC", "The streaming table %s cannot have both AUTO CDC and a flow that appends.", s.Dataset.Name).At(s.Flow.Position())
+func applyChanges(ctx context.Context, s *step) error {
+	if slices.ContainsFunc(s.dataset.Flows, func(f *Flow) bool { return f.Capture == nil }) {
+		return sqlerr.New("42000", "INVALID_AUTO_CDC", "The streaming table %s cannot have both AUTO CDC and a flow that appends.", s.dataset.Name).At(s.flow.Position())
 	}
-	s.OutputMode = "Update"
-	events := capture.Events(s.Flow.Capture)
-	if s.Flow.Once {
+	s.outputMode = "Update"
+	events := capture.Events(s.flow.Capture)
+	if s.flow.Once {
 		return once(ctx, s, events, func(rows *plan.Query) error { return captureRows(ctx, s, rows) })
 	}
-	reader, batch, err := s.NextBatch(ctx, events)
+	reader, batch, err := s.nextBatch(ctx, events)
 	if err != nil {
 		return err
 	}
@@ -37,47 +37,47 @@ func applyChanges(ctx context.Context, s *Step) error {
 	case batch.Complete:
 		return stream.ErrComplete
 	}
-	if err := captureRows(ctx, s, batch.Query); err != nil || s.Dry {
+	if err := captureRows(ctx, s, batch.Query); err != nil || s.dry {
 		return err
 	}
-	return reader.Save(ctx, s.Write)
+	return reader.Save(ctx, s.write)
 }
 
-// shapeForChanges is Shape for the columns of capture.Events. A dry step gets no state.
-func shapeForChanges(ctx context.Context, s *Step, events []types.Field) (flow *capture.Flow, state *capture.State, err error) {
-	if flow, err = capture.Bind(s.Flow.Capture, s.Dataset.Name.String(), events); err != nil {
+// shapeForChanges is shape for the columns of capture.Events. A dry step gets no state.
+func shapeForChanges(ctx context.Context, s *step, events []types.Field) (flow *capture.Flow, state *capture.State, err error) {
+	if flow, err = capture.Bind(s.flow.Capture, s.dataset.Name.String(), events); err != nil {
 		return nil, nil, err
 	}
-	if !s.Dry {
-		if state, err = flow.Open(ctx, s.Write, s.Fresh); err != nil {
+	if !s.dry {
+		if state, err = flow.Open(ctx, s.write, s.fresh); err != nil {
 			return nil, nil, err
 		}
 	}
-	if err := s.Shape(ctx, flow.Columns(s.Write.Snapshot.Fields())); err != nil {
+	if err := s.shape(ctx, flow.Columns(s.write.Snapshot.Fields())); err != nil {
 		return nil, nil, err
 	}
-	return flow, state, flow.CheckTarget(s.Write.Snapshot.Fields())
+	return flow, state, flow.CheckTarget(s.write.Snapshot.Fields())
 }
 
-func captureRows(ctx context.Context, s *Step, events *plan.Query) error {
+func captureRows(ctx context.Context, s *step, events *plan.Query) error {
 	flow, state, err := shapeForChanges(ctx, s, events.Fields)
 	if err != nil {
 		return err
 	}
-	origins := flow.Origins(events, s.Write.Snapshot.Fields())
-	if events, err = s.expectUnless(ctx, events, capture.Removes()); err != nil || s.Dry {
+	origins := flow.Origins(events, s.write.Snapshot.Fields())
+	if events, err = s.expectUnless(ctx, events, capture.Removes()); err != nil || s.dry {
 		return err
 	}
 	if err := flow.Apply(ctx, s.Planner, s.Runtime, captureTarget{s}, state, events); err != nil {
 		return err
 	}
-	s.TraceRows(s.Write, origins)
+	s.TraceRows(s.write, origins)
 	return nil
 }
 
-// expectUnless is Expect for the rows of which a condition is false. The others pass uncounted.
-func (s *Step) expectUnless(ctx context.Context, rows *plan.Query, exempt ast.Expr) (*plan.Query, error) {
-	kept, err := s.Expect(ctx, rows)
+// expectUnless is expect for the rows of which a condition is false. The others pass uncounted.
+func (s *step) expectUnless(ctx context.Context, rows *plan.Query, exempt ast.Expr) (*plan.Query, error) {
+	kept, err := s.expect(ctx, rows)
 	if err != nil || kept == rows {
 		return kept, err
 	}
@@ -88,15 +88,15 @@ func (s *Step) expectUnless(ctx context.Context, rows *plan.Query, exempt ast.Ex
 }
 
 // captureTarget is capture.Target.
-type captureTarget struct{ step *Step }
+type captureTarget struct{ step *step }
 
-func (t captureTarget) Writing() *txn.Write { return t.step.Write }
+func (t captureTarget) Writing() *txn.Write { return t.step.write }
 
 func (t captureTarget) Merge(ctx context.Context, change func(context.Context, planner.Target) (*plan.Change, error)) error {
 	s := t.step
-	return s.Aside(ctx, func() error {
-		upserted, deleted, err := s.Merge(ctx, s.Entry.Name, change)
-		s.Output, s.Upserted, s.Deleted = s.Output+upserted, s.Upserted+upserted, s.Deleted+deleted
+	return s.aside(ctx, func() error {
+		upserted, deleted, err := s.Merge(ctx, s.entry.Name, change)
+		s.output, s.upserted, s.deleted = s.output+upserted, s.upserted+upserted, s.deleted+deleted
 		return err
 	})
 }

@@ -41,7 +41,7 @@ type Flow struct {
 	*ast.Flow
 	// Name is empty for the dataset's own flow.
 	Name string
-	Text Text
+	text Text
 
 	// own is its statement, unless it is part of the dataset's.
 	own *ast.CreateFlow
@@ -56,7 +56,7 @@ func (f *Flow) Key() string {
 func NewDataset(name catalog.Name, s *ast.CreateDataset, text Text) *Dataset {
 	d := &Dataset{CreateDataset: s, Name: name, Text: text}
 	if s.Flow != nil {
-		d.Flows = append(d.Flows, &Flow{Flow: s.Flow, Text: text})
+		d.Flows = append(d.Flows, &Flow{Flow: s.Flow, text: text})
 	}
 	return d
 }
@@ -70,7 +70,7 @@ func (d *Dataset) AddFlow(s *ast.CreateFlow, text Text) (*Flow, error) {
 		return nil, sqlerr.New(sqlerr.DuplicateObject, "FLOW_ALREADY_EXISTS", "The streaming table %s already has a flow %s.", d.Name, types.Quote(d.flowName(s.Name))).
 			WithHint("Give each flow a name of its own with CREATE FLOW.")
 	}
-	f := &Flow{Flow: s.Flow, Name: s.Name, Text: text, own: s}
+	f := &Flow{Flow: s.Flow, Name: s.Name, text: text, own: s}
 	d.Flows = append(d.Flows, f)
 	return f, nil
 }
@@ -133,7 +133,7 @@ func (d *Dataset) Stored() *catalog.Dataset {
 	stored := &catalog.Dataset{Version: catalog.DefinitionVersion, Streaming: d.Streaming, Private: d.Private, Create: d.Text.View}
 	for _, f := range d.Flows {
 		if f.own != nil {
-			stored.Flows = append(stored.Flows, f.Text.View)
+			stored.Flows = append(stored.Flows, f.text.View)
 		}
 	}
 	return stored
@@ -147,7 +147,7 @@ func (d *Dataset) Script() string {
 	script := named(d.Text.SQL, d.Table.Name.Pos, d.NameText)
 	for _, f := range d.Flows {
 		if f.own != nil {
-			script += ";\n" + named(f.Text.SQL, f.own.Target.Pos, f.own.TargetText)
+			script += ";\n" + named(f.text.SQL, f.own.Target.Pos, f.own.TargetText)
 		}
 	}
 	return script + "\n"
@@ -175,4 +175,11 @@ func (d *Dataset) fingerprint() string {
 	text, _ := json.Marshal([]any{d.Text.View, d.Text.Settings}) // only strings and booleans
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:16])
+}
+
+func nounOf(e *catalog.Entry) string {
+	if e.Dataset == nil {
+		return string(e.Kind)
+	}
+	return strings.ToLower(KindOf(e))
 }

@@ -174,32 +174,32 @@ func (f flowEvents) started() {
 	f.add("flow_progress", "", "is RUNNING.", details{"status": "RUNNING"}, nil)
 }
 
-func (f flowEvents) planned(s *Step) {
-	if s.Technique != "" {
-		technique := details{"maintenance_type": "MAINTENANCE_TYPE_" + s.Technique, "is_chosen": true, "is_applicable": true}
-		f.add("planning_information", "", strings.TrimSpace("has been planned to be executed as "+s.Technique+". "+s.Reason),
-			details{"technique": s.Technique, "reason": s.Reason, "technique_information": []details{technique}}, nil)
+func (f flowEvents) planned(s *step) {
+	if s.technique != "" {
+		technique := details{"maintenance_type": "MAINTENANCE_TYPE_" + s.technique, "is_chosen": true, "is_applicable": true}
+		f.add("planning_information", "", strings.TrimSpace("has been planned to be executed as "+s.technique+". "+s.reason),
+			details{"technique": s.technique, "reason": s.reason, "technique_information": []details{technique}}, nil)
 	}
 }
 
-func (f flowEvents) completed(c Counts) {
+func (f flowEvents) completed(c rowCounts) {
 	f.add("flow_progress", "", "has COMPLETED.", f.figures("COMPLETED", c), nil)
 }
 
 // failed reports the rows of the steps that were committed, and what the expectations saw in the last too, if it began.
-func (f flowEvents) failed(err error, c Counts, last *Step) {
+func (f flowEvents) failed(err error, c rowCounts, last *step) {
 	if last != nil {
-		c.add(Counts{expectations: last.expectations})
+		c.add(rowCounts{expectations: last.expectations})
 	}
 	f.add("flow_progress", "", "has FAILED.", f.figures("FAILED", c), err)
 }
 
-func (f flowEvents) figures(status string, c Counts) details {
-	metrics := details{"num_output_rows": c.Output}
-	if c.Upserted > 0 || c.Deleted > 0 || slices.ContainsFunc(f.dataset.Flows, func(f *Flow) bool { return f.Capture != nil }) {
-		metrics["num_upserted_rows"], metrics["num_deleted_rows"] = c.Upserted, c.Deleted
+func (f flowEvents) figures(status string, c rowCounts) details {
+	metrics := details{"num_output_rows": c.output}
+	if c.upserted > 0 || c.deleted > 0 || slices.ContainsFunc(f.dataset.Flows, func(f *Flow) bool { return f.Capture != nil }) {
+		metrics["num_upserted_rows"], metrics["num_deleted_rows"] = c.upserted, c.deleted
 	}
-	quality := details{"dropped_records": c.Dropped}
+	quality := details{"dropped_records": c.dropped}
 	var expectations []details
 	for i, x := range f.dataset.Expectations {
 		var t tally

@@ -18,17 +18,17 @@ import (
 // tally counts the rows that one expectation has seen.
 type tally struct{ passed, failed int64 }
 
-// Expect returns the rows that the dataset's expectations keep. Running them counts, so they must be run once,
+// expect returns the rows that the dataset's expectations keep. Running them counts, so they must be run once,
 // and not be rewritten.
-func (s *Step) Expect(ctx context.Context, rows *plan.Query) (*plan.Query, error) {
-	expectations := s.Dataset.Expectations
+func (s *step) expect(ctx context.Context, rows *plan.Query) (*plan.Query, error) {
+	expectations := s.dataset.Expectations
 	if len(expectations) == 0 {
 		return rows, nil
 	}
 	if s.expectations == nil {
 		s.expectations = make([]tally, len(expectations))
 	}
-	j := &judge{dataset: s.Dataset, counts: &s.Counts, zone: s.Planner.Env.Zone, shown: make([][]int, len(expectations))}
+	j := &judge{dataset: s.dataset, counts: &s.rowCounts, zone: s.Planner.Env.Zone, shown: make([][]int, len(expectations))}
 	call := &plan.Call{Fn: &function.Scalar{Name: "expect", Result: types.Boolean, Kernel: j.kernel, Volatile: true}}
 	for _, x := range expectations {
 		condition, err := planner.Condition(ctx, s.Planner, rows, x.Condition.Expr, "an expectation")
@@ -61,7 +61,7 @@ func (s *Step) Expect(ctx context.Context, rows *plan.Query) (*plan.Query, error
 // judge is a function of each expectation's condition, and then of the columns that errors show.
 type judge struct {
 	dataset *Dataset
-	counts  *Counts
+	counts  *rowCounts
 	zone    *time.Location
 	// shown has, for each expectation, the arguments that its error shows, and names their columns' names.
 	shown [][]int
@@ -90,7 +90,7 @@ func (j *judge) kernel(c *function.Context, args []*vector.Vector) (*vector.Vect
 			}
 		}
 	}
-	atomic.AddInt64(&j.counts.Dropped, int64(c.Rows)-sum(keep))
+	atomic.AddInt64(&j.counts.dropped, int64(c.Rows)-sum(keep))
 	return result, violation
 }
 

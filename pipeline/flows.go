@@ -9,43 +9,43 @@ import (
 )
 
 // runStep hands a step to the code for its kind of flow.
-func runStep(ctx context.Context, s *Step) error {
+func runStep(ctx context.Context, s *step) error {
 	switch {
-	case !s.Dataset.Streaming:
+	case !s.dataset.Streaming:
 		return refreshView(ctx, s)
-	case s.Flow.Capture != nil:
+	case s.flow.Capture != nil:
 		return applyChanges(ctx, s)
-	case s.Flow.Once:
+	case s.flow.Once:
 		return appendOnce(ctx, s)
 	}
 	return appendStream(ctx, s)
 }
 
 // appendOnce adds a batch query's rows, unless it has done so since the table was last emptied.
-func appendOnce(ctx context.Context, s *Step) error {
-	return once(ctx, s, s.Flow.Query, func(rows *plan.Query) error {
-		if err := s.Shape(ctx, rows.Fields); err != nil {
+func appendOnce(ctx context.Context, s *step) error {
+	return once(ctx, s, s.flow.Query, func(rows *plan.Query) error {
+		if err := s.shape(ctx, rows.Fields); err != nil {
 			return err
 		}
-		return s.Append(ctx, rows)
+		return s.appendRows(ctx, rows)
 	})
 }
 
 // once plans a ONCE flow's query for write, unless the flow has run.
-func once(ctx context.Context, s *Step, query *ast.Query, write func(*plan.Query) error) error {
-	key := s.Flow.Key() + "/once"
+func once(ctx context.Context, s *step, query *ast.Query, write func(*plan.Query) error) error {
+	key := s.flow.Key() + "/once"
 	// Its source may be long gone, so a flow that has run is not even planned.
-	if done, err := s.Write.Progress(ctx, key); err != nil {
+	if done, err := s.write.Progress(ctx, key); err != nil {
 		return err
 	} else if len(done) > 0 {
-		return s.Shape(ctx, nil)
+		return s.shape(ctx, nil)
 	}
 	rows, err := planner.Query(ctx, s.Planner, query)
 	if err != nil {
 		return err
 	}
-	if err := write(rows); err != nil || s.Dry {
+	if err := write(rows); err != nil || s.dry {
 		return err
 	}
-	return s.Write.SetProgress(ctx, key, []byte(`{"version":1}`))
+	return s.write.SetProgress(ctx, key, []byte(`{"version":1}`))
 }

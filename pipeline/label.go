@@ -9,16 +9,16 @@ import (
 	"github.com/deltasql/deltasql/types"
 )
 
-// Label returns a query's rows under the names that the dataset has for them.
-func (s *Step) Label(rows *plan.Query) (*plan.Query, error) {
+// label returns a query's rows under the names that the dataset has for them.
+func (s *step) label(rows *plan.Query) (*plan.Query, error) {
 	fields, err := s.labelled(rows.Fields)
 	return &plan.Query{Root: rows.Root, Fields: fields}, err
 }
 
 // labelled matches a flow's columns to the declared ones: by name where all names are declared, and else by position.
-func (s *Step) labelled(columns []types.Field) ([]types.Field, error) {
-	d := s.Dataset
-	if columns == nil || s.Flow.Capture != nil {
+func (s *step) labelled(columns []types.Field) ([]types.Field, error) {
+	d := s.dataset
+	if columns == nil || s.flow.Capture != nil {
 		return columns, nil
 	}
 	if d.Labels != nil {
@@ -39,8 +39,8 @@ func (s *Step) labelled(columns []types.Field) ([]types.Field, error) {
 			given = append(given, c.Name)
 		}
 	}
-	if all == nil && s.Flow.Positional && !s.Fresh {
-		all = types.FieldNames(s.Write.Snapshot.Fields())
+	if all == nil && s.flow.Positional && !s.fresh {
+		all = types.FieldNames(s.write.Snapshot.Fields())
 		if slices.ContainsFunc(columns, func(f types.Field) bool { return hasName(all, f.Name) }) {
 			return columns, nil
 		}
@@ -54,7 +54,7 @@ func (s *Step) labelled(columns []types.Field) ([]types.Field, error) {
 	for i, f := range columns {
 		moved = moved || i >= len(given) || hasName(all, f.Name) && !strings.EqualFold(given[i], f.Name)
 	}
-	if moved || len(given) != len(columns) || s.Flow.own != nil && !s.Flow.Positional {
+	if moved || len(given) != len(columns) || s.flow.own != nil && !s.flow.Positional {
 		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "INCOMPATIBLE_DATA_FOR_TABLE.EXTRA_COLUMNS", "The %s %s declares no column %s.%s",
 			d.noun(), d.Name, types.Quote(columns[stray].Name), sqlerr.Suggest(columns[stray].Name, all))
 	}

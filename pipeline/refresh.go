@@ -1,11 +1,9 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"reflect"
-	"strconv"
 	"strings"
 	"time"
 
@@ -13,17 +11,12 @@ import (
 	"github.com/deltasql/deltasql/pipeline/schedule"
 	"github.com/deltasql/deltasql/pipeline/stream"
 	"github.com/deltasql/deltasql/sqlerr"
-	"github.com/deltasql/deltasql/storage/delta"
 	"github.com/deltasql/deltasql/storage/object"
-	"github.com/deltasql/deltasql/storage/option"
 	"github.com/deltasql/deltasql/txn"
 )
 
-const (
-	resetAllowed = "pipelines.reset.allowed"
-	// A step that loses a race, as to OPTIMIZE, is run this often.
-	maxAttempts = 10
-)
+// A step that loses a race, as to OPTIMIZE, is run this often.
+const maxAttempts = 10
 
 // refresh brings one dataset up to date: each flow in turn, in steps that are a transaction each.
 type refresh struct {
@@ -37,11 +30,11 @@ type refresh struct {
 	full bool
 	// dry steps only plan. They stage the table's columns, and are never committed.
 	dry bool
-	// startsOver is for the next Step.
+	// startsOver is for the next step.
 	startsOver string
 	// fault is the statement that the position of the first error is in.
 	fault Text
-	total Counts
+	total rowCounts
 	// changed says that some step has committed something.
 	changed bool
 	// horizon is shared by the steps of the running flow.
@@ -78,12 +71,12 @@ func afterCommits(err error) error {
 }
 
 func (r *refresh) runFlow(ctx context.Context, f *Flow) (fault Text, err error) {
-	ctx, end := r.session.Track(ctx, Work{Name: r.dataset.Name, Update: r.log.updateID, SQL: f.Text.SQL, Dialect: f.Text.Dialect, IsFlow: true})
+	ctx, end := r.session.Track(ctx, Work{Name: r.dataset.Name, Update: r.log.updateID, SQL: f.text.SQL, Dialect: f.text.Dialect, IsFlow: true})
 	defer func() { end(err) }()
 	events := r.log.flow(r.dataset, f)
 	events.started()
 	r.horizon = stream.Horizon{}
-	var counts Counts
+	var counts rowCounts
 	for more := true; more; {
 		s, err := r.commitStep(ctx, f)
 		if err != nil {
@@ -91,16 +84,16 @@ func (r *refresh) runFlow(ctx context.Context, f *Flow) (fault Text, err error) 
 			return r.dataset.textAtFault(f, s), err
 		}
 		events.planned(s)
-		counts.add(s.Counts)
-		r.total.add(Counts{Output: s.Output, Dropped: s.Dropped, Upserted: s.Upserted, Deleted: s.Deleted})
-		more = s.More
+		counts.add(s.rowCounts)
+		r.total.add(rowCounts{output: s.output, dropped: s.dropped, upserted: s.upserted, deleted: s.deleted})
+		more = s.more
 	}
 	events.completed(counts)
 	return fault, nil
 }
 
 // commitStep also returns the step if it fails, unless that never began.
-func (r *refresh) commitStep(ctx context.Context, f *Flow) (*Step, error) {
+func (r *refresh) commitStep(ctx context.Context, f *Flow) (*step, error) {
 	for attempt := 1; ; attempt++ {
 		// The step's rows and progress are synced together with its commit.
 		stepCtx, pending := object.WithPending(ctx)
@@ -109,7 +102,7 @@ func (r *refresh) commitStep(ctx context.Context, f *Flow) (*Step, error) {
 			err = r.session.Commit(stepCtx)
 		}
 		if err == nil {
-			r.entry, r.declares, r.full = s.Entry, false, false
+			r.entry, r.declares, r.full = s.entry, false, false
 			r.changed = r.changed || s.changed()
 			if r.pipeline == nil {
 				r.log.belongTo(r.entry)
@@ -134,17 +127,17 @@ func (r *refresh) commitStep(ctx context.Context, f *Flow) (*Step, error) {
 }
 
 // stageStep runs the next step of a flow or, for nil, only defines the table.
-func (r *refresh) stageStep(ctx context.Context, f *Flow) (s *Step, err error) {
+func (r *refresh) stageStep(ctx context.Context, f *Flow) (s *step, err error) {
 	defer sqlerr.Recover(&err)
 	text := r.dataset.Text
 	if f != nil {
-		text = f.Text
+		text = f.text
 	}
 	ctx, statement, err := r.session.Begin(ctx, text, r.names)
 	if err != nil {
 		return nil, err
 	}
-	s = &Step{Statement: statement, Dataset: r.dataset, Flow: f, horizon: r.horizon, Dry: r.dry, declares: r.declares, startsOver: r.startsOver}
+	s = &step{Statement: statement, dataset: r.dataset, flow: f, horizon: r.horizon, dry: r.dry, declares: r.declares, startsOver: r.startsOver}
 	if r.pipeline == nil {
 		s.Credit("", r.log.updateID)
 	} else {
@@ -153,7 +146,7 @@ func (r *refresh) stageStep(ctx context.Context, f *Flow) (s *Step, err error) {
 	if err := r.open(ctx, s); err != nil {
 		return nil, err
 	}
-	defer func() { s.Write.Abort() }()
+	defer func() { s.write.Abort() }()
 	full := r.full
 	if full && r.pipeline != nil && r.dataset.Streaming && !allowsReset(s.start) {
 		full = false
@@ -163,7 +156,7 @@ func (r *refresh) stageStep(ctx context.Context, f *Flow) (s *Step, err error) {
 		return s, err
 	}
 	if f == nil {
-		err = s.Shape(ctx, nil)
+		err = s.shape(ctx, nil)
 	} else {
 		err = runStep(ctx, s)
 	}
@@ -177,91 +170,54 @@ func (r *refresh) stageStep(ctx context.Context, f *Flow) (s *Step, err error) {
 		}
 	}
 	if s.changed() {
-		s.Stage(s.Write, s.operation())
+		s.Stage(s.write, s.operation())
 	}
 	return s, err
 }
 
 // open finds or begins the table, and starts the step's write.
-func (r *refresh) open(ctx context.Context, s *Step) (err error) {
+func (r *refresh) open(ctx context.Context, s *step) (err error) {
 	d := r.dataset
 	if r.pipeline != nil {
 		s.Txn.Names().Rely(r.pipeline)
 	}
-	if s.Entry, err = s.Txn.Names().Get(ctx, d.Name); err != nil {
+	if s.entry, err = s.Txn.Names().Get(ctx, d.Name); err != nil {
 		return err
 	}
 	switch {
-	case r.entry != nil && (s.Entry == nil || s.Entry.ID != r.entry.ID):
+	case r.entry != nil && (s.entry == nil || s.entry.ID != r.entry.ID):
 		return gone(d.Name)
-	case s.Entry == nil:
+	case s.entry == nil:
 		s.target.New = true
-		if s.Entry, err = s.NewTable(ctx, d.Name); err == nil {
-			s.Entry.Dataset = d.Stored() // lineage tells its kind by this
+		if s.entry, err = s.NewTable(ctx, d.Name); err == nil {
+			s.entry.Dataset = d.Stored() // lineage tells its kind by this
 		}
 	case r.declares:
-		err = checkSuccession(d, s.Entry, r.names.PipelineID)
+		err = checkSuccession(d, s.entry, r.names.PipelineID)
 	}
 	if err != nil {
 		return err
 	}
-	s.target = txn.Target{Location: r.service.cfg.Catalog.Location(s.Entry), Entry: s.Entry, New: s.target.New}
-	if s.Write, err = s.Txn.Write(ctx, s.target); err != nil {
+	s.target = txn.Target{Location: r.service.cfg.Catalog.Location(s.entry), Entry: s.entry, New: s.target.New}
+	if s.write, err = s.Txn.Write(ctx, s.target); err != nil {
 		return err
 	}
-	s.start = s.Write.Snapshot
+	s.start = s.write.Snapshot
 	return nil
 }
 
 // store stages the table's entry if that has changed.
-func (r *refresh) store(ctx context.Context, s *Step) error {
+func (r *refresh) store(ctx context.Context, s *step) error {
 	if r.declares {
-		s.Entry.Dataset, s.Entry.PipelineID = r.dataset.Stored(), r.names.PipelineID
+		s.entry.Dataset, s.entry.PipelineID = r.dataset.Stored(), r.names.PipelineID
 		var err error
-		if s.Entry.Schedule, err = schedule.Declare(r.dataset.Schedule, s.Entry.Schedule); err != nil {
+		if s.entry.Schedule, err = schedule.Declare(r.dataset.Schedule, s.entry.Schedule); err != nil {
 			return err
 		}
 	}
-	stored, err := s.Txn.Names().Get(ctx, s.Entry.Name)
-	if err != nil || reflect.DeepEqual(stored, s.Entry) {
+	stored, err := s.Txn.Names().Get(ctx, s.entry.Name)
+	if err != nil || reflect.DeepEqual(stored, s.entry) {
 		return err
 	}
-	return s.Txn.Names().Put(s.Entry)
-}
-
-// allowsReset reports whether a table may be emptied, or dropped when it leaves its pipeline.
-func allowsReset(table *delta.Snapshot) bool {
-	if table.Metadata() == nil {
-		return true
-	}
-	value, given := lookup(table.Metadata().Properties, resetAllowed)
-	allowed, _ := parseSwitch(resetAllowed, value) // a declaration has no other value
-	return !given || allowed
-}
-
-// parseSwitch refuses all but true and false, since a mistyped one could cost a table its rows.
-func parseSwitch(key, value string) (bool, error) {
-	if word := strings.ToLower(strings.TrimSpace(value)); word == "true" || word == "false" {
-		return word == "true", nil
-	}
-	return false, sqlerr.New(sqlerr.InvalidParameterValue, "INVALID_CONF_VALUE", "%s must be true or false, not '%s'.", key, value)
-}
-
-// lookup finds a key in any case.
-func lookup(values map[string]string, key string) (string, bool) {
-	return option.NewSet(values).Lookup(key)
-}
-
-func (s *Step) operation() delta.Operation {
-	switch {
-	case s.Flow == nil:
-		return s.Write.Snapshot.CreateOperation("CREATE STREAMING TABLE", true)
-	case s.Dataset.Streaming:
-		parameters := map[string]string{"outputMode": cmp.Or(s.OutputMode, "Append"), "queryId": s.Dataset.flowName(s.Flow.Name)}
-		if s.epoch != nil {
-			parameters["epochId"] = strconv.FormatInt(*s.epoch, 10)
-		}
-		return delta.Operation{Name: "STREAMING UPDATE", Parameters: parameters}
-	}
-	return delta.Operation{Name: "REFRESH MATERIALIZED VIEW", Parameters: map[string]string{"technique": s.Technique}}
+	return s.Txn.Names().Put(s.entry)
 }

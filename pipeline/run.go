@@ -33,7 +33,7 @@ func (s *Service) updatePipeline(ctx context.Context, e *catalog.Entry, r Reques
 	if err := e.CheckDefinition(); err != nil {
 		return err
 	}
-	u, err := s.newUpdate(OwnerOf(e), r)
+	u, err := s.newUpdate(ownerOf(e), r)
 	if err != nil {
 		return err
 	}
@@ -156,14 +156,14 @@ func (u *update) runDataset(ctx context.Context, g *graph, n *node, full bool) s
 		g.problems.add(n.name, r.fault, err)
 		return "failed with " + sqlerr.From(err).Class
 	}
-	outcome := counted(r.total.Output, "row") + " written"
-	if r.total.Upserted+r.total.Deleted > 0 && n.dataset.Streaming {
-		outcome = fmt.Sprintf("%s upserted, %d deleted", counted(r.total.Upserted, "row"), r.total.Deleted)
+	outcome := counted(r.total.output, "row") + " written"
+	if r.total.upserted+r.total.deleted > 0 && n.dataset.Streaming {
+		outcome = fmt.Sprintf("%s upserted, %d deleted", counted(r.total.upserted, "row"), r.total.deleted)
 	} else if !r.changed {
 		outcome = "up to date"
 	}
-	if r.total.Dropped > 0 {
-		outcome += fmt.Sprintf(", %d dropped", r.total.Dropped)
+	if r.total.dropped > 0 {
+		outcome += fmt.Sprintf(", %d dropped", r.total.dropped)
 	}
 	return fmt.Sprintf("%s (%d ms)", outcome, time.Since(started).Milliseconds())
 }

@@ -17,8 +17,8 @@ import (
 // Owner is the user with whose rights a refresh runs. ID is empty for an administrator without an account.
 type Owner struct{ Name, ID string }
 
-// OwnerOf returns an entry's owner.
-func OwnerOf(e *catalog.Entry) Owner { return Owner{e.Owner, e.OwnerID} }
+// ownerOf returns an entry's owner.
+func ownerOf(e *catalog.Entry) Owner { return Owner{e.Owner, e.OwnerID} }
 
 // Session is a connection of the server's own. One goroutine uses it.
 type Session interface {

@@ -11,8 +11,6 @@ import (
 	"github.com/deltasql/deltasql/sqlerr"
 )
 
-const dropInactive = "pipelines.dropInactiveTables"
-
 // declared is a pipeline's statement that declares a dataset, a view or a flow. Its positions are in text.SQL.
 type declared struct {
 	statement ast.Statement

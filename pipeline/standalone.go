@@ -30,7 +30,7 @@ func (s *Service) refreshStored(ctx context.Context, e *catalog.Entry, r Request
 	if err != nil {
 		return err
 	}
-	if err := s.refreshAlone(ctx, &refresh{dataset: d, entry: e, full: r.Full}, OwnerOf(e), r); err != nil {
+	if err := s.refreshAlone(ctx, &refresh{dataset: d, entry: e, full: r.Full}, ownerOf(e), r); err != nil {
 		return sqlerr.From(err).At(0) // the position is in another statement's text
 	}
 	return nil
@@ -59,7 +59,7 @@ func (s *Service) Create(ctx context.Context, d *Dataset, creator Owner, r Reque
 		if err := checkSuccession(d, existing, ""); err != nil {
 			return err
 		}
-		if creator = OwnerOf(existing); !d.Table.Replace && !existing.Dataset.Inactive {
+		if creator = ownerOf(existing); !d.Table.Replace && !existing.Dataset.Inactive {
 			if err := d.addStoredFlows(existing.Dataset); err != nil {
 				return err
 			}

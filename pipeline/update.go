@@ -3,7 +3,6 @@ package pipeline
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -59,11 +58,4 @@ func (u *update) flush(ctx context.Context) {
 		u.service.cfg.Logger.Warn("cannot write an event log", "error", err)
 		u.notice("The event log could not be written: " + err.Error())
 	}
-}
-
-func nounOf(e *catalog.Entry) string {
-	if e.Dataset == nil {
-		return string(e.Kind)
-	}
-	return strings.ToLower(KindOf(e))
 }

@@ -96,7 +96,7 @@ func (v *validation) checkDataset(ctx context.Context, n *node) bool {
 		flows = []*Flow{nil}
 	}
 	for _, f := range flows {
-		var s *Step
+		var s *step
 		passed := v.attempt(ctx, n, func() (_ Text, err error) {
 			s, err = r.stageStep(ctx, f)
 			return d.textAtFault(f, s), err
@@ -148,9 +148,9 @@ func (v *validation) cycle(start *node) *sqlerr.Error {
 }
 
 // textAtFault is the statement that the position of a step's error is in. The flow and the step may be nil.
-func (d *Dataset) textAtFault(f *Flow, s *Step) Text {
+func (d *Dataset) textAtFault(f *Flow, s *step) Text {
 	if f == nil || s == nil || s.inDeclaration {
 		return d.Text
 	}
-	return f.Text
+	return f.text
 }

@@ -28,8 +28,8 @@ type Env struct {
 	Function   *function.Env
 	Params     []*vector.Vector
 	ParamTypes []*types.Type
-	// NamedParams come from EXECUTE IMMEDIATE.
-	NamedParams map[string]*vector.Vector
+	// namedParams come from EXECUTE IMMEDIATE.
+	namedParams map[string]*vector.Vector
 	// PlanMemory, if not nil, is charged for large plans.
 	PlanMemory planner.Memory
 	// SkipRewrites is passed to the planner.
@@ -221,7 +221,7 @@ func firstWord(s ast.Statement) string {
 }
 
 func (e *Env) options() planner.Options {
-	return planner.Options{Env: e.Function, Catalog: e, Params: e.Params, ParamTypes: e.ParamTypes, NamedParams: e.NamedParams, SkipRewrites: e.SkipRewrites,
+	return planner.Options{Env: e.Function, Catalog: e, Params: e.Params, ParamTypes: e.ParamTypes, NamedParams: e.namedParams, SkipRewrites: e.SkipRewrites,
 		Identities: &e.identities, RecursionLevels: e.RecursionLevels, Run: e.onlyRow, Memory: e.PlanMemory}
 }
 

@@ -111,7 +111,7 @@ func (e *Env) bindUsing(ctx context.Context, s *ast.ExecuteImmediate, inner *ast
 	if inner.Params > len(values) {
 		return sqlerr.New(sqlerr.UndefinedParameter, "UNBOUND_SQL_PARAMETER", "The statement has %d parameters, and USING gives %d.", inner.Params, len(values)).At(s.SQL.Position())
 	}
-	e.Params, e.ParamTypes, e.NamedParams = values[:inner.Params], nil, named
+	e.Params, e.ParamTypes, e.namedParams = values[:inner.Params], nil, named
 	for _, value := range e.Params {
 		e.ParamTypes = append(e.ParamTypes, value.Type)
 	}

@@ -236,6 +236,9 @@ var outlineFields = slices.Concat(TextFields("name", "type", "state", "file"), [
 func (e *Env) describePipeline(s *ast.DescribePipeline) (*Command, error) {
 	return Listing(outlineFields, func(ctx context.Context) (rows []Row, err error) {
 		entry, err := e.ownPipeline(ctx, s.Name)
+		if err == nil {
+			err = entry.CheckDefinition()
+		}
 		if err != nil {
 			return nil, err
 		}

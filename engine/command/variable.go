@@ -51,7 +51,7 @@ func (e *Env) declare(s *ast.Declare) (*Command, error) {
 				return err
 			}
 		}
-		if v.Initial = value; len(e.Params)+len(e.NamedParams) > 0 {
+		if v.Initial = value; len(e.Params)+len(e.namedParams) > 0 {
 			v.Default = nil // the parameters will be gone
 		}
 		if v.Type == nil {

@@ -29,8 +29,8 @@ type State struct {
 	KeepsHistory bool     `json:"keepsHistory,omitempty"`
 	Keys         []string `json:"keys"`
 	// Sequence is a type.
-	Sequence string  `json:"sequence"`
-	Values   []Value `json:"values"`
+	Sequence string        `json:"sequence"`
+	Values   []storedValue `json:"values"`
 	// Partial says that some event has left a value as it was.
 	Partial bool `json:"partial,omitempty"`
 	// Events counts those that have arrived.
@@ -41,8 +41,8 @@ type State struct {
 	files []delta.SideFile
 }
 
-// Value is a column, other than a key, that some flow has written.
-type Value struct {
+// storedValue is a column, other than a key, that some flow has written.
+type storedValue struct {
 	Name      string `json:"name"`
 	Untracked bool   `json:"untracked,omitempty"`
 }
@@ -93,8 +93,8 @@ func (f *Flow) needsFull(reason string) error {
 func (s *State) admit(f *Flow) {
 	known := len(s.Values)
 	for _, value := range f.values {
-		if !slices.ContainsFunc(s.Values, func(v Value) bool { return strings.EqualFold(v.Name, value.Name) }) {
-			s.Values = append(s.Values, Value{value.Name, has(f.untracked, value.Name)})
+		if !slices.ContainsFunc(s.Values, func(v storedValue) bool { return strings.EqualFold(v.Name, value.Name) }) {
+			s.Values = append(s.Values, storedValue{value.Name, has(f.untracked, value.Name)})
 		}
 	}
 	s.Partial = s.Partial || f.clause.IgnoreNullUpdates || len(s.Values) > len(f.values) || len(s.Values) > known && s.Events > 0

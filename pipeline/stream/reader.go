@@ -18,8 +18,8 @@ import (
 	"github.com/deltasql/deltasql/types"
 )
 
-// NotStreaming is the class of the error for a query that reads no stream.
-const NotStreaming = "STREAMING_SOURCE_REQUIRED"
+// notStreaming is the class of the error for a query that reads no stream.
+const notStreaming = "STREAMING_SOURCE_REQUIRED"
 
 // ErrComplete is for those who cannot take a batch that is Complete.
 var ErrComplete = sqlerr.New(sqlerr.FeatureNotSupported, "STREAMING_OUTPUT_MODE.UNSUPPORTED_OPERATION",
@@ -157,7 +157,7 @@ func (r *Reader) plan(ctx context.Context, opts planner.Options) (*planner.Micro
 		return nil, err
 	}
 	if r.fields = planned.Rows.Fields; !planned.Streams {
-		return nil, sqlerr.New("42000", NotStreaming, "The query reads no stream.").WithHint("Write FROM STREAM(t), or use a materialized view.")
+		return nil, sqlerr.New("42000", notStreaming, "The query reads no stream.").WithHint("Write FROM STREAM(t), or use a materialized view.")
 	}
 	return planned, nil
 }

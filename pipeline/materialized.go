@@ -29,42 +29,42 @@ type startOver struct{ reason string }
 func (e startOver) Error() string { return e.reason }
 
 // refreshView makes a view's rows its query's, with as little work as its policy allows.
-func refreshView(ctx context.Context, s *Step) error {
-	view, err := materialize.Plan(ctx, s.Planner, s.Runtime, s.Logs, s.Flow.Query)
+func refreshView(ctx context.Context, s *step) error {
+	view, err := materialize.Plan(ctx, s.Planner, s.Runtime, s.Logs, s.flow.Query)
 	if err != nil {
 		return err
 	}
 	view.Memory = s.Runtime.Hold(ctx, "refresh")
 	defer view.Memory.Release()
 	anew := s.whyFresh()
-	if err := s.Shape(ctx, view.Query.Fields); err != nil {
+	if err := s.shape(ctx, view.Query.Fields); err != nil {
 		return err
 	}
-	if s.Fresh && anew == "" {
+	if s.fresh && anew == "" {
 		anew = "The query's columns have changed."
 	}
 	if err := s.checkView(ctx, view); err != nil {
 		return err
 	}
-	if s.Dry {
-		return s.Append(ctx, view.Query)
+	if s.dry {
+		return s.appendRows(ctx, view.Query)
 	}
 	work, err := s.chooseWork(ctx, view, anew)
 	if err != nil {
 		return err
 	}
-	s.Technique, s.Reason = work.Technique, work.Reason
+	s.technique, s.reason = work.Technique, work.Reason
 	if err = s.doWork(ctx, work); err != nil && work.Technique != materialize.Recompute && materialize.Avoidable(err) {
 		return startOver{materialize.Abandoned(err)}
 	} else if err != nil {
 		return err
 	}
-	return work.Save(ctx, s.Write)
+	return work.Save(ctx, s.write)
 }
 
-func (s *Step) whyFresh() string {
+func (s *step) whyFresh() string {
 	switch {
-	case !s.Fresh:
+	case !s.fresh:
 		return ""
 	case s.target.New:
 		return "This is the view's first refresh."
@@ -75,23 +75,23 @@ func (s *Step) whyFresh() string {
 }
 
 // checkView adds what the rows depend on besides the query, and holds the view to its policy.
-func (s *Step) checkView(ctx context.Context, view *materialize.View) error {
-	labelled, err := s.Label(view.Query)
+func (s *step) checkView(ctx context.Context, view *materialize.View) error {
+	labelled, err := s.label(view.Query)
 	if err != nil {
 		return err
 	}
-	view.Varies = cmp.Or(view.Varies, expectationsVary(ctx, s.Planner, labelled, s.Dataset.Expectations))
-	policy := s.Dataset.Policy
+	view.Varies = cmp.Or(view.Varies, expectationsVary(ctx, s.Planner, labelled, s.dataset.Expectations))
+	policy := s.dataset.Policy
 	insists := policy == policyIncremental || policy == policyStrict
 	view.Uses, view.Thrifty = s.Uses(), !insists
-	view.RowByRow = s.Write.Snapshot.WritesChangeFeed() || s.Write.Snapshot.WritesDeletionVectors()
+	view.RowByRow = s.write.Snapshot.WritesChangeFeed() || s.write.Snapshot.WritesDeletionVectors()
 	if hindrance := view.Hindrance(); hindrance != "" && insists && s.declares {
-		return notIncremental(s.Dataset, hindrance).WithHint("Change the query, or use REFRESH POLICY AUTO.")
+		return notIncremental(s.dataset, hindrance).WithHint("Change the query, or use REFRESH POLICY AUTO.")
 	}
 	// The rows may come from stored groups or from changes, but their lineage is the query's.
 	opts := s.Planner
 	opts.Identities = nil
-	stored, err := planner.Store(ctx, opts, labelled, s.Write.Snapshot.Fields())
+	stored, err := planner.Store(ctx, opts, labelled, s.write.Snapshot.Fields())
 	if err == nil {
 		s.TraceAs(stored)
 	}
@@ -103,7 +103,7 @@ func expectationsVary(ctx context.Context, opts planner.Options, rows *plan.Quer
 	opts.Env = new(*opts.Env)
 	varies := opts.Env.Watch()
 	for _, x := range expectations {
-		// Expect reports a condition that does not bind.
+		// expect reports a condition that does not bind.
 		if condition, err := planner.Condition(ctx, opts, rows, x.Condition.Expr, "an expectation"); err == nil && plan.IsVolatile(condition) {
 			return "the expectation " + types.Quote(x.Name)
 		}
@@ -117,47 +117,47 @@ func notIncremental(d *Dataset, reason string) *sqlerr.Error {
 }
 
 // chooseWork is given the reason why the table starts afresh, if it does.
-func (s *Step) chooseWork(ctx context.Context, view *materialize.View, anew string) (work *materialize.Work, err error) {
+func (s *step) chooseWork(ctx context.Context, view *materialize.View, anew string) (work *materialize.Work, err error) {
 	switch {
-	case s.Dataset.Policy == policyFull:
+	case s.dataset.Policy == policyFull:
 		return view.Plain("The view has REFRESH POLICY FULL."), nil
 	case anew != "":
 		return view.Anew(ctx, anew)
 	}
 	reason := s.startsOver
 	if reason == "" {
-		if work, reason, err = view.Advance(ctx, s.Write); err != nil {
+		if work, reason, err = view.Advance(ctx, s.write); err != nil {
 			return nil, err
 		}
 	}
 	switch {
 	case work != nil && work.Technique != materialize.Recompute:
 		return work, nil
-	case s.Dataset.Policy == policyStrict:
+	case s.dataset.Policy == policyStrict:
 		if work != nil {
 			reason = work.Reason
 		}
-		return nil, notIncremental(s.Dataset, reason).WithHint("A refresh with FULL recomputes it.")
+		return nil, notIncremental(s.dataset, reason).WithHint("A refresh with FULL recomputes it.")
 	case work != nil:
 		return work, nil
 	}
 	return view.Anew(ctx, reason)
 }
 
-func (s *Step) doWork(ctx context.Context, work *materialize.Work) error {
+func (s *step) doWork(ctx context.Context, work *materialize.Work) error {
 	switch {
 	case work.Replaces:
-		return s.Overwrite(ctx, work.Added)
+		return s.overwrite(ctx, work.Added)
 	case work.Removed != nil:
 		return s.exchange(ctx, work.Removed, work.Added)
 	case work.Added != nil:
-		return s.Append(ctx, work.Added)
+		return s.appendRows(ctx, work.Added)
 	}
 	return nil
 }
 
 // exchange deletes a row of the table for each of removed, and appends added, as one change.
-func (s *Step) exchange(ctx context.Context, removed, added *plan.Query) error {
+func (s *step) exchange(ctx context.Context, removed, added *plan.Query) error {
 	removed, err := s.asWritten(ctx, removed)
 	if err != nil {
 		return err
@@ -171,7 +171,7 @@ func (s *Step) exchange(ctx context.Context, removed, added *plan.Query) error {
 	if added, err = s.admitted(ctx, added); err != nil {
 		return err
 	}
-	result, err := s.ChangeRows(ctx, s.Write, func(target planner.Target) (*plan.Change, error) {
+	result, err := s.ChangeRows(ctx, s.write, func(target planner.Target) (*plan.Change, error) {
 		change, err := planner.DeleteEach(ctx, s.Planner, target, exec.MemoryTable("removed", removed.Fields, old))
 		if err == nil {
 			change.Added = added
@@ -181,24 +181,24 @@ func (s *Step) exchange(ctx context.Context, removed, added *plan.Query) error {
 	if err != nil {
 		return err
 	}
-	if s.Output, s.Deleted = result.Added, result.Counts[0]; s.Deleted != int64(old.Len) {
+	if s.output, s.deleted = result.Added, result.Counts[0]; s.deleted != int64(old.Len) {
 		return errors.New("the view does not hold every row that it should lose")
 	}
-	s.Upserted = s.Output
+	s.upserted = s.output
 	return nil
 }
 
 // asWritten is what an earlier refresh made of rows, in the columns that the query fills.
-func (s *Step) asWritten(ctx context.Context, rows *plan.Query) (*plan.Query, error) {
-	earlier := &Step{Statement: s.Statement, Dataset: s.Dataset, Flow: s.Flow, Write: s.Write}
-	rows, err := earlier.Label(rows)
+func (s *step) asWritten(ctx context.Context, rows *plan.Query) (*plan.Query, error) {
+	earlier := &step{Statement: s.Statement, dataset: s.dataset, flow: s.flow, write: s.write}
+	rows, err := earlier.label(rows)
 	if err == nil {
-		rows, err = earlier.Expect(ctx, rows)
+		rows, err = earlier.expect(ctx, rows)
 	}
 	if err != nil {
 		return nil, err
 	}
-	filled := slices.DeleteFunc(slices.Clone(s.Write.Snapshot.Fields()), func(f types.Field) bool { return types.FieldIndex(rows.Fields, f.Name) < 0 })
+	filled := slices.DeleteFunc(slices.Clone(s.write.Snapshot.Fields()), func(f types.Field) bool { return types.FieldIndex(rows.Fields, f.Name) < 0 })
 	return planner.Store(ctx, s.Planner, rows, filled)
 }
 
@@ -208,7 +208,7 @@ func ExplainView(ctx context.Context, opts planner.Options, s *ast.CreateDataset
 	if err != nil {
 		return nil, nil, err
 	}
-	labelled, err := (&Step{Dataset: &Dataset{CreateDataset: s}, Flow: &Flow{Flow: s.Flow}, Fresh: true}).Label(view.Query)
+	labelled, err := (&step{dataset: &Dataset{CreateDataset: s}, flow: &Flow{Flow: s.Flow}, fresh: true}).label(view.Query)
 	if err == nil {
 		view.Varies = cmp.Or(view.Varies, expectationsVary(ctx, opts, labelled, s.Expectations))
 	}
