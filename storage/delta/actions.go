@@ -88,6 +88,8 @@ type actions struct {
 	blindAppend bool
 	// timestamp is the last commit's in-commit timestamp, if positive.
 	timestamp int64
+	// txnID is that of the last commitInfo, or "".
+	txnID string
 }
 
 func newActions() *actions {
@@ -147,6 +149,7 @@ func (a *actions) read(name, body []byte) error {
 	case "commitInfo":
 		a.blindAppend = string(jsonscan.Find(body, "isBlindAppend")) == "true"
 		a.timestamp = parseCount(jsonscan.Find(body, "inCommitTimestamp"))
+		a.txnID = string(jsonscan.AppendText(nil, jsonscan.Find(body, "txnId")))
 	}
 	return nil
 }

@@ -86,12 +86,18 @@ func (l *tableLog) commit(ctx context.Context, s *Snapshot, opts CommitOptions, 
 	}
 	version, last := s.version, s.stamp
 	for range maxCommitAttempts {
-		if version, last, err = l.catchUp(ctx, d, version, last, queue); err != nil {
+		if version, last, err = l.catchUp(ctx, d, version, last, queue); errors.Is(err, errLanded) {
+			if err := l.sync(ctx); err != nil {
+				return 0, l.outcomeUnknown(version, err)
+			}
+			return version, nil
+		} else if err != nil {
 			return 0, err
 		}
 		if err := l.putCommit(ctx, version+1, d.encode(version+1)); !errors.Is(err, fs.ErrExist) {
 			return version + 1, err
 		}
+		d.sent = true
 	}
 	return 0, l.lostTooOften()
 }
@@ -115,6 +121,10 @@ func (l *tableLog) completeDraft(ctx context.Context, s *Snapshot, opts CommitOp
 	return d, nil
 }
 
+// errLanded comes with the version of a commit that seemed to win the race, and is the draft itself. A
+// put that NFS or a proxy repeats finds its name taken.
+var errLanded = errors.New("the commit is in the log already")
+
 // catchUp checks the draft against the commits after a version, and returns the last of them.
 func (l *tableLog) catchUp(ctx context.Context, d *draft, version int64, last stamp, queue *commitQueue) (int64, stamp, error) {
 	s := d.table
@@ -130,7 +140,7 @@ func (l *tableLog) catchUp(ctx context.Context, d *draft, version int64, last st
 	switch {
 	case err != nil:
 		return 0, last, err
-	case s.version < 0 && files.latest() >= 0:
+	case s.version < 0 && files.latest() >= 0 && !d.sent:
 		return 0, last, protocolChanged(l.location, files.latest())
 	case !continues:
 		return 0, last, conflict("DELTA_CONCURRENT_WRITE",
@@ -147,6 +157,9 @@ func (l *tableLog) catchUp(ctx context.Context, d *draft, version int64, last st
 		winner, previous := newActions(), last
 		if last, err = l.readCommit(ctx, files.commits[version], winner); err != nil {
 			return 0, last, err
+		}
+		if d.sent && winner.txnID == d.info.TxnID {
+			return version, last, errLanded
 		}
 		queue.remember(previous, pastCommit{version, last, winner})
 		if err := d.checkConflict(winner, version); err != nil {

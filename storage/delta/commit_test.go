@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -166,4 +167,22 @@ func TestRandomChangesMatchAModel(t *testing.T) {
 			t.Fatalf("version %d has %v, want %v", version, got, want)
 		}
 	}
+}
+
+// repeatingStore sends each put twice and gives the second answer, as NFS or a proxy may.
+type repeatingStore struct{ object.Store }
+
+func (s repeatingStore) PutIfAbsent(ctx context.Context, path string, data []byte) error {
+	_ = s.Store.PutIfAbsent(ctx, path, data)
+	return s.Store.PutIfAbsent(ctx, path, data)
+}
+
+func TestACommitLosesNoRaceToItself(t *testing.T) {
+	logs, location := NewLogs(repeatingStore{object.Local()}), tempLocation(t)
+	start := create(t, logs, location, idTable, ids(1))
+	must(commit(t, logs, must(stage(t, logs, must(start.Truncate()), ids(2)))))
+	if version := must(commit(t, logs, must(stage(t, logs, start, ids(3))))); version != 2 {
+		t.Fatalf("the append is version %d", version)
+	}
+	wantIDs(t, must(logs.Latest(t.Context(), location)), 2, 3)
 }

@@ -30,6 +30,8 @@ type draft struct {
 	committedMark, mark int64
 	// previous is the time of the last commit.
 	previous time.Time
+	// sent says that a put was told that its version is taken, perhaps by itself.
+	sent bool
 }
 
 type draftAdd struct {
