@@ -1,11 +1,9 @@
 package delta
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"math"
 	"strconv"
@@ -192,60 +190,4 @@ func (f *logFiles) earliest() int64 {
 		}
 	}
 	return min(run, f.latest())
-}
-
-// stamp identifies the last log file that a snapshot was built from. Size and time alone would miss
-// a table recreated within one tick of the file system's clock, so it has the file's first bytes too,
-// unless it has a tag.
-type stamp struct {
-	object.Info
-	head []byte
-}
-
-const stampBytes = 512
-
-// listSince lists from a version on, and reports whether the log still has the stamped file.
-func (l *tableLog) listSince(ctx context.Context, version int64, last stamp) (files *logFiles, continues bool, err error) {
-	if version >= 0 && last.Name == commitName(version) && !l.remote() {
-		if files, err = l.probe(ctx, version); err != nil {
-			return nil, false, fmt.Errorf("looking for new commits of the table at %s: %w", l.location, err)
-		}
-	}
-	if files == nil {
-		if files, err = l.list(ctx, max(version, 0)); err != nil || version < 0 {
-			return files, true, err
-		}
-	}
-	now, ok := files.commits[version]
-	if c := files.checkpointUpTo(version); !ok && c.version == version {
-		now = c.parts[0]
-	}
-	if now.Tag != "" && last.Tag != "" {
-		return files, now.Name == last.Name && now.Tag == last.Tag, nil
-	}
-	if now.Name != last.Name || now.Size != last.Size || !now.ModTime.Equal(last.ModTime) {
-		return files, false, nil
-	}
-	current, err := l.stampOf(ctx, object.Info{Name: now.Name})
-	if errors.Is(err, fs.ErrNotExist) {
-		return files, false, nil
-	}
-	return files, err == nil && bytes.Equal(current.head, last.head), err
-}
-
-func (l *tableLog) stampOf(ctx context.Context, file object.Info) (stamp, error) {
-	if file.Tag != "" {
-		return stamp{Info: file}, nil
-	}
-	r, err := l.store.Open(ctx, l.file(file.Name))
-	if err != nil {
-		return stamp{}, l.unreadable(file.Name, err)
-	}
-	defer r.Close()
-	head := make([]byte, stampBytes)
-	n, err := r.ReadAt(head, 0)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return stamp{}, l.unreadable(file.Name, err)
-	}
-	return stamp{file, head[:n]}, nil
 }

@@ -1,11 +1,14 @@
 package delta
 
 import (
+	"context"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/deltasql/deltasql/storage/object"
 	"github.com/deltasql/deltasql/storage/object/inmemory"
 )
 
@@ -64,4 +67,53 @@ func TestStatementsThatWaitShareAListing(t *testing.T) {
 			t.Errorf("got %+v", got)
 		}
 	})
+}
+
+// vagueBucket has times to the millisecond in its listings and to the second elsewhere, and tags at most in listings.
+type vagueBucket struct {
+	object.Store
+	listsTags bool
+	// missed is left out of listings.
+	missed string
+}
+
+func (b *vagueBucket) Stat(ctx context.Context, path string) (object.Info, error) {
+	info, err := b.Store.Stat(ctx, path)
+	info.Tag = ""
+	return info, err
+}
+
+func (b *vagueBucket) List(ctx context.Context, dir, from string) ([]object.Info, error) {
+	entries, err := b.Store.List(ctx, dir, from)
+	for i := range entries {
+		if entries[i].ModTime = entries[i].ModTime.Add(300 * time.Millisecond); !b.listsTags {
+			entries[i].Tag = ""
+		}
+	}
+	return slices.DeleteFunc(entries, func(e object.Info) bool { return e.Name == b.missed }), err
+}
+
+func TestCommitsNeedNoTags(t *testing.T) {
+	const location = "s3://lake/t"
+	for _, listsTags := range []bool{false, true} {
+		bucket := &vagueBucket{Store: inmemory.New(), listsTags: listsTags}
+		logs := NewLogs(bucket)
+		create(t, logs, location, idTable, ids(1))
+		must(logs.Checkpoint(t.Context(), location))
+		start := must(NewLogs(bucket).Latest(t.Context(), location))
+		bucket.listsTags = false
+		must(commit(t, logs, must(stage(t, logs, start, ids(2)))))
+
+		next := must(logs.Latest(t.Context(), location))
+		wantClass(t, insert(t, logs, location, ids(3)), "")
+		bucket.missed = commitName(next.version)
+		must(commit(t, logs, must(stage(t, logs, next, ids(4)))))
+
+		bucket.missed = ""
+		wantClass(t, object.RemoveTree(t.Context(), bucket, location, ""), "")
+		create(t, logs, location, idTable, ids(1))
+		wantClass(t, insert(t, logs, location, ids(2)), "")
+		_, err := commit(t, logs, must(stage(t, logs, next, ids(5))))
+		wantClass(t, err, "DELTA_CONCURRENT_WRITE")
+	}
 }

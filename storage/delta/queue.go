@@ -29,7 +29,7 @@ type pastCommit struct {
 }
 
 func (c pastCommit) is(version int64, s stamp) bool {
-	return c.version == version && c.stamp.Name == s.Name && c.stamp.Size == s.Size &&
+	return c.version == version && c.stamp.Name == s.Name && c.stamp.Size == s.Size && c.stamp.Tag == s.Tag &&
 		c.stamp.ModTime.Equal(s.ModTime) && bytes.Equal(c.stamp.head, s.head)
 }
 
