@@ -40,13 +40,13 @@ func (s *Snapshot) Alter(def Definition) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	schema, err := formatSchema(fields)
+	schema, err := s.reformatSchema(fields)
 	if err != nil {
 		return nil, err
 	}
 	// Another writer's spelling of the schema may hold more than ours, so it stays if it can.
 	stored, _ := parseSchema(s.metadata.SchemaString)
-	if old, _ := formatSchema(stored); schema != old {
+	if old, _ := s.reformatSchema(stored); schema != old {
 		if err := checkColumns(fields, wantedMapping(metadata.Properties) != unmapped); err != nil {
 			return nil, err
 		}

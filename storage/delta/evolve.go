@@ -140,7 +140,7 @@ func findTypeChanges(from, to *types.Type, path []string, changes *[]any) *types
 // writer that took values from the same marks then conflicts with this one.
 func (s *Snapshot) WithMarks(fields []types.Field) *Snapshot {
 	metadata := *s.metadata
-	metadata.SchemaString, _ = formatSchema(fields) // their metadata was read from JSON
+	metadata.SchemaString, _ = s.reformatSchema(fields) // their metadata was read from JSON
 	next := s.stage()
 	next.staged.read = true
 	next.setMetadata(&metadata)

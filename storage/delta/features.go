@@ -43,7 +43,7 @@ var features = map[string]feature{
 	"checkConstraints":    {write: true, legacyWriter: 3, active: hasConstraints},
 	"changeDataFeed":      {write: true, legacyWriter: 4, active: enabledBy(changeFeedProperty)},
 	"generatedColumns":    {write: true, legacyWriter: 4, active: fieldHas(types.GenerationKey)},
-	"columnMapping":       {read: true, write: true, bindsReaders: true, legacyWriter: 5, active: mapsColumns},
+	"columnMapping":       {read: true, write: true, bindsReaders: true, legacyWriter: 5, active: wantsMapping},
 	"identityColumns":     {write: true, legacyWriter: 6, active: fieldHas(types.IdentityStartKey)},
 	"allowColumnDefaults": {write: true, active: fieldHas(types.DefaultKey)},
 	"timestampNtz":        {read: true, write: true, bindsReaders: true, active: hasType(types.KindTimestampNTZ)},
@@ -102,9 +102,17 @@ func hasConstraints(s *Snapshot) bool {
 	return false
 }
 
-func mapsColumns(s *Snapshot) bool {
+func hasMappingMode(s *Snapshot) bool {
 	mode := s.metadata.Properties[mappingModeProperty]
 	return mode != "" && !strings.EqualFold(mode, "none")
+}
+
+// wantsMapping leaves off a mode that the table had without the feature: its files are read by the
+// columns' own names, and would turn to NULLs under any others.
+func wantsMapping(s *Snapshot) bool {
+	base := s.Base()
+	dormant := s.staged != nil && !s.staged.replaced && base.metadata != nil && hasMappingMode(base) && !base.MapsColumns()
+	return hasMappingMode(s) && !dormant
 }
 
 func wantsV2Checkpoints(s *Snapshot) bool {

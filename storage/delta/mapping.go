@@ -21,7 +21,7 @@ const (
 
 // mappingMode honours the table's property only if its protocol has the feature.
 func (s *Snapshot) mappingMode() string {
-	if !mapsColumns(s) || !slices.Contains(s.protocol.readerFeatures(), "columnMapping") {
+	if !hasMappingMode(s) || !slices.Contains(s.protocol.readerFeatures(), "columnMapping") {
 		return unmapped
 	}
 	return strings.ToLower(s.metadata.Properties[mappingModeProperty])

@@ -42,7 +42,7 @@ func (s *Snapshot) MapInPlace(def *Definition) {
 // mapAlteredTable gives new columns their ids and physical names, or all of them when mapping begins.
 func (s *Snapshot) mapAlteredTable(fields []types.Field, properties map[string]string) ([]types.Field, error) {
 	switch from, to := s.mappingMode(), wantedMapping(properties); {
-	case from == unmapped && to == wantedMapping(s.metadata.Properties):
+	case from == unmapped && (to == unmapped || to == wantedMapping(s.metadata.Properties)):
 		return fields, nil
 	case from == to:
 		return s.assignMapping(fields, properties, freshPhysicalName), nil

@@ -42,24 +42,27 @@ const (
 type valueRule struct {
 	wanted string
 	allows func(string) bool
+	// choices, unless nil, are the values as they are stored: not every reader ignores case.
+	choices []string
 }
 
 func oneOf(values ...string) valueRule {
-	return valueRule{strings.Join(values, " or "), func(value string) bool { return slices.ContainsFunc(values, sameName(value)) }}
+	allows := func(value string) bool { return slices.ContainsFunc(values, sameName(value)) }
+	return valueRule{wanted: strings.Join(values, " or "), allows: allows, choices: values}
 }
 
 func between(low, high int) valueRule {
-	return valueRule{"an integer from " + strconv.Itoa(low) + " to " + strconv.Itoa(high), func(value string) bool {
+	return valueRule{wanted: "an integer from " + strconv.Itoa(low) + " to " + strconv.Itoa(high), allows: func(value string) bool {
 		n, err := strconv.Atoi(value)
 		return err == nil && n >= low && n <= high
 	}}
 }
 
 var (
-	anyText  = valueRule{"text", func(string) bool { return true }}
+	anyText  = valueRule{wanted: "text", allows: func(string) bool { return true }}
 	boolean  = oneOf("true", "false")
 	codecs   = oneOf("snappy", "zstd", "gzip", "none", "uncompressed")
-	duration = valueRule{"an interval without months or years, such as 'interval 7 days'", func(value string) bool {
+	duration = valueRule{wanted: "an interval without months or years, such as 'interval 7 days'", allows: func(value string) bool {
 		_, ok := parseMillis(value)
 		return ok
 	}}
@@ -137,8 +140,8 @@ func checkProperties(given map[string]string) (stored map[string]string, asked P
 		case name == minWriterProperty:
 			asked.MinWriterVersion = max(asked.MinWriterVersion, version)
 		case strings.HasPrefix(lower, featurePrefix):
-		case rule.wanted == boolean.wanted:
-			stored[name] = strings.ToLower(value) // not every reader ignores case
+		case rule.choices != nil:
+			stored[name] = rule.choices[slices.IndexFunc(rule.choices, sameName(value))]
 		default:
 			stored[name] = value
 		}

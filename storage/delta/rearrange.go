@@ -24,7 +24,7 @@ const (
 	cubeKeysTag = "ZCUBE_ZORDER_BY"
 )
 
-var byteSize = valueRule{"a size above 0, such as 1048576 or '128mb'", func(value string) bool {
+var byteSize = valueRule{wanted: "a size above 0, such as 1048576 or '128mb'", allows: func(value string) bool {
 	_, ok := ParseSize(value)
 	return ok
 }}

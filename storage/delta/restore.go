@@ -24,7 +24,7 @@ func (s *Snapshot) Restore(old *Snapshot) (*Snapshot, error) {
 	}
 	if fields, moved := s.withIdentityMarks(old); moved {
 		var err error
-		if metadata.SchemaString, err = formatSchema(fields); err != nil {
+		if metadata.SchemaString, err = old.reformatSchema(fields); err != nil {
 			return nil, err
 		}
 	}

@@ -1,10 +1,12 @@
 package delta
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -185,7 +187,33 @@ type (
 )
 
 func formatSchema(fields []types.Field) (string, error) {
-	text, err := encodeJSON(typeJSON(types.Struct(fields...), true))
+	return encodeSchema(typeJSON(types.Struct(fields...), true))
+}
+
+// reformatSchema is formatSchema for the next columns of s. Spark's user-defined types are read as what
+// they store, so a column whose type stays keeps its spelling.
+func (s *Snapshot) reformatSchema(fields []types.Field) (string, error) {
+	schema := typeJSON(types.Struct(fields...), true).(structJSON)
+	var stored struct {
+		Fields []struct{ Type json.RawMessage }
+	}
+	if err := json.Unmarshal([]byte(s.metadata.SchemaString), &stored); err != nil || len(stored.Fields) != len(s.fields) {
+		return encodeSchema(schema)
+	}
+	for i, old := range s.fields {
+		if !bytes.Contains(stored.Fields[i].Type, []byte(`"udt"`)) {
+			continue
+		}
+		at := slices.IndexFunc(fields, func(f types.Field) bool { return s.physicalName(f) == s.physicalName(old) })
+		if at >= 0 && jsonText(schema.Fields[at].Type) == jsonText(typeJSON(old.Type, false)) {
+			schema.Fields[at].Type = stored.Fields[i].Type
+		}
+	}
+	return encodeSchema(schema)
+}
+
+func encodeSchema(schema any) (string, error) {
+	text, err := encodeJSON(schema)
 	if err != nil {
 		return "", sqlerr.Internal("A column's metadata is not JSON: %w", err)
 	}
@@ -202,7 +230,7 @@ func typeJSON(t *types.Type, top bool) any {
 			"valueType": typeJSON(t.Elem(), false), "valueContainsNull": !t.Fields[1].NotNull,
 		}
 	case types.KindStruct:
-		out := structJSON{Type: "struct"}
+		out := structJSON{Type: "struct", Fields: []fieldJSON{}}
 		for _, f := range t.Fields {
 			metadata := map[string]any{}
 			maps.Copy(metadata, f.Metadata)

@@ -150,7 +150,7 @@ func (w *Writer) Write(b *vector.Batch) error {
 	data := &vector.Batch{Len: b.Len, Cols: make([]*vector.Vector, len(w.dataColumns))}
 	for i, column := range w.dataColumns {
 		// The fields of a struct may have other names in the files.
-		if data.Cols[i] = b.Cols[column]; w.dataFields[i].Type.IsNested() && mapsColumns(w.table) {
+		if data.Cols[i] = b.Cols[column]; w.dataFields[i].Type.IsNested() && hasMappingMode(w.table) {
 			data.Cols[i] = data.Cols[i].Retype(w.dataFields[i].Type)
 		}
 	}
