@@ -1,8 +1,10 @@
 package delta
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/deltasql/deltasql/storage/delta/internal/jsonscan"
 	"github.com/deltasql/deltasql/types"
@@ -106,3 +108,19 @@ func appendMemberName(dst []byte, name string) []byte {
 	}
 	return append(jsonscan.AppendQuoted(dst, name), ':')
 }
+
+// jsonText is for values whose types always encode.
+func jsonText(value any) string {
+	text, _ := encodeJSON(value)
+	return text
+}
+
+func encodeJSON(value any) (string, error) {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return strings.TrimSuffix(out.String(), "\n"), err
+}
+
+func sameJSON[T any](a, b *T) bool { return a == b || jsonText(a) == jsonText(b) }

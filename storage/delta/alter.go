@@ -5,19 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deltasql/deltasql/storage/listing"
 	"github.com/deltasql/deltasql/types"
-	"github.com/deltasql/deltasql/vector"
 )
-
-// Definition returns a copy of what defines the table, to be changed and given to Alter. The
-// fields' types and metadata are shared.
-func (s *Snapshot) Definition() Definition {
-	return Definition{
-		Fields: slices.Clone(s.fields), PartitionColumns: s.PartitionColumns(), ClusterBy: s.clusteringKeys(),
-		Description: s.metadata.Description, Properties: maps.Clone(s.metadata.Properties),
-	}
-}
 
 // Alter stages new columns, properties, clustering and a description, and keeps the table's files, so
 // partition columns can only be renamed. The caller makes sure that the existing rows fit def. The protocol rises if need be.
@@ -101,51 +90,4 @@ func alterProperties(old, wanted map[string]string) (stored map[string]string, a
 	}
 	maps.Copy(kept, changed)
 	return kept, asked, nil
-}
-
-// FilesInPartitionsOf returns the numbers of the files that share a partition with any of written.
-func (s *Snapshot) FilesInPartitionsOf(written []AddFile) ([]int, error) {
-	newKeys, err := s.withFiles(&fileSet{}).Append(written).partitionKeys()
-	if err != nil {
-		return nil, err
-	}
-	touched := map[string]bool{}
-	for _, key := range newKeys {
-		touched[string(key)] = true
-	}
-	keys, err := s.partitionKeys()
-	var files []int
-	for file, key := range keys {
-		if touched[string(key)] {
-			files = append(files, file)
-		}
-	}
-	return files, err
-}
-
-// partitionKeys come from the values and not their text, which writers spell differently.
-func (s *Snapshot) partitionKeys() ([][]byte, error) {
-	keys := make([][]byte, s.NumFiles())
-	for _, column := range s.PartitionColumns() {
-		values, err := s.PartitionValues(column)
-		if err != nil {
-			return nil, err
-		}
-		for file := range keys {
-			keys[file] = vector.AppendKey(keys[file], values, file)
-		}
-	}
-	return keys, nil
-}
-
-// PartitionName spells a partition as Hive does, a=1/b=x, from its values as text with "" for NULL.
-func PartitionName(columns, values []string) string {
-	parts := make([]string, len(columns))
-	for i, column := range columns {
-		parts[i] = escapeDirPart(column) + "=" + listing.NullPartition
-		if values[i] != "" {
-			parts[i] = escapeDirPart(column) + "=" + escapeDirPart(values[i])
-		}
-	}
-	return strings.Join(parts, "/")
 }

@@ -5,12 +5,10 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/deltasql/deltasql/storage/delta/internal/jsonscan"
 	"github.com/deltasql/deltasql/storage/skip"
 	"github.com/deltasql/deltasql/types"
-	"github.com/deltasql/deltasql/types/datetime"
 	"github.com/deltasql/deltasql/types/decimal"
 	"github.com/deltasql/deltasql/vector"
 )
@@ -182,11 +180,4 @@ func appendBound(b *vector.Builder, t *types.Type, text []byte, upper, mayHoldFl
 		return true
 	}
 	return appendParsed(b, t, s)
-}
-
-func parseTimestamp(t *types.Type, text string) (micros int64, ok bool) {
-	if t.Kind == types.KindTimestampNTZ {
-		return datetime.ParseTimestampNTZ(text)
-	}
-	return datetime.ParseTimestamp(text, time.UTC)
 }

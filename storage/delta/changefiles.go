@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -21,6 +22,10 @@ type commitChanges struct {
 	timestamp string
 	// before is the version before, once it has been needed.
 	before *Snapshot
+}
+
+func (r *changeReader) changesOf(version int64, committed time.Time) *commitChanges {
+	return &commitChanges{changeReader: r, version: version, timestamp: string(appendTimestamp(nil, committed.UnixMicro(), 'T', 6)) + "Z"}
 }
 
 func (c *commitChanges) read(ctx context.Context, a *actions) error {

@@ -3,6 +3,7 @@ package delta
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/types"
@@ -34,10 +35,7 @@ func (l *Logs) Changes(ctx context.Context, table *Snapshot, from, to int64) ([]
 		return nil, sqlerr.New(sqlerr.NumericOutOfRange, "DELTA_CDC_START_VERSION_AFTER_LATEST",
 			"The changes of the table at %s cannot start at version %d, because its latest version is %d.", table.location, from, table.version)
 	}
-	r := &changeReader{
-		tableLog: l.log(table.location), schema: table, from: from, to: min(to, table.version),
-		recorded: vector.NewBuilder(nil, addType, 0), derived: vector.NewBuilder(nil, addType, 0),
-	}
+	r := l.newChangeReader(table, from, min(to, table.version))
 	if err := r.readAll(ctx); err != nil {
 		return nil, err
 	}
@@ -66,7 +64,7 @@ func (s *Snapshot) changeSet(files *vector.Builder, constant ...string) *Snapsho
 	metadata.PartitionColumns = slices.Concat(metadata.PartitionColumns, constant)
 	set := *s
 	set.metadata, set.fields, set.staged = &metadata, slices.Concat(s.fields, changeFields), nil
-	set.files = newFileSet([]*part{newPart(s.location, files.Vector(), nil)})
+	set.files = fileSetOf(s.location, files.Vector())
 	return &set
 }
 
@@ -78,6 +76,13 @@ type changeReader struct {
 	schema *Snapshot
 	// recorded are change files. derived are the data files of commits that have none.
 	recorded, derived *vector.Builder
+}
+
+func (l *Logs) newChangeReader(table *Snapshot, from, to int64) *changeReader {
+	return &changeReader{
+		tableLog: l.log(table.location), schema: table, from: from, to: to,
+		recorded: vector.NewBuilder(nil, addType, 0), derived: vector.NewBuilder(nil, addType, 0),
+	}
 }
 
 func (r *changeReader) readAll(ctx context.Context) error {
@@ -101,8 +106,7 @@ func (r *changeReader) readAll(ctx context.Context) error {
 	}
 	definition := *start
 	for version := r.from; version <= r.to; version++ {
-		a := newActions()
-		a.changeFiles = vector.NewBuilder(nil, addType, 0)
+		a := newActionsWithChanges()
 		if _, err := r.readCommit(ctx, t.files.commits[version], a); err != nil {
 			return err
 		}
@@ -115,8 +119,7 @@ func (r *changeReader) readAll(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		c := commitChanges{changeReader: r, version: version, timestamp: string(appendTimestamp(nil, committed.UnixMicro(), 'T', 6)) + "Z"}
-		if err := c.read(ctx, a); err != nil {
+		if err := r.changesOf(version, committed).read(ctx, a); err != nil {
 			return err
 		}
 	}
@@ -133,8 +136,7 @@ func (r *changeReader) checkDefinition(s *Snapshot, version int64) error {
 	if err := s.checkReadable(); err != nil {
 		return err
 	}
-	if !r.canShow(s, types.Struct(s.fields...), types.Struct(r.schema.fields...)) ||
-		!slices.EqualFunc(s.PartitionColumns(), r.schema.PartitionColumns(), func(a, b string) bool { return sameName(a)(b) }) {
+	if !r.fits(s) {
 		return sqlerr.New("0AKDC", "DELTA_CHANGE_DATA_FEED_INCOMPATIBLE_DATA_SCHEMA",
 			"The changes of the table at %s are read with the columns and partitioning of version %d, which do not fit those of version %d.",
 			r.location, r.schema.version, version).WithHint("Start from a version after the schema changed.")
@@ -142,10 +144,16 @@ func (r *changeReader) checkDefinition(s *Snapshot, version int64) error {
 	return nil
 }
 
+// fits reports whether the files of an older version can be read with the feed's columns and partitioning.
+func (r *changeReader) fits(older *Snapshot) bool {
+	return r.canShow(older, types.Struct(older.fields...), types.Struct(r.schema.fields...)) &&
+		slices.EqualFunc(older.PartitionColumns(), r.schema.PartitionColumns(), strings.EqualFold)
+}
+
 // canShow reports whether what was written in a type of the older table reads whole in the feed's type.
 func (r *changeReader) canShow(older *Snapshot, written, shown *types.Type) bool {
 	if !written.IsNested() || written.Kind != shown.Kind {
-		return widens(written, shown)
+		return Widens(written, shown)
 	}
 	for i, f := range written.Fields {
 		if written.Kind == types.KindStruct {

@@ -155,10 +155,3 @@ func (c *changeCopier) copyGroup(ctx context.Context, f *parquet.File, group int
 	}
 	return nil
 }
-
-// withFiles returns a snapshot for reading that has the definition of s and other files.
-func (s *Snapshot) withFiles(files *fileSet) *Snapshot {
-	view := *s
-	view.files, view.staged = files, nil
-	return &view
-}

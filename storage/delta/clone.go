@@ -17,7 +17,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/deltasql/deltasql/storage/delta/internal/dv"
 	"github.com/deltasql/deltasql/storage/delta/internal/jsonscan"
 	"github.com/deltasql/deltasql/storage/object"
 	"github.com/deltasql/deltasql/vector"
@@ -70,7 +69,7 @@ func (c *Clone) Link(ctx context.Context, file int) error {
 	return err
 }
 
-var uniqueName = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+var uniqueName = regexp.MustCompile(uuidPattern)
 
 // Copy gives the clone a file of its own, unless it has that file from an earlier clone.
 func (c *Clone) Copy(ctx context.Context, file int) error {
@@ -151,7 +150,7 @@ func (c *Clone) Stage(ctx context.Context, properties map[string]string) (*Snaps
 	if old := c.target.metadata; old != nil {
 		metadata.ID, metadata.CreatedTime = old.ID, old.CreatedTime
 	}
-	next, err := c.target.become(&metadata, c.source.protocol, newFileSet([]*part{newPart(c.target.location, adds.Vector(), nil)}))
+	next, err := c.target.become(&metadata, c.source.protocol, fileSetOf(c.target.location, adds.Vector()))
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +176,7 @@ func (c *Clone) Stage(ctx context.Context, properties map[string]string) (*Snaps
 
 // copyVectors writes the deletion vectors of the files that were not linked into files of the clone's own.
 func (c *Clone) copyVectors(ctx context.Context) error {
-	m := marker{store: c.logs.store, table: c.target}
+	m := vectorWriter{store: c.logs.store, table: c.target}
 	defer func() { c.vectors = m.written }()
 	for file, changes := range c.changes {
 		seg, row := c.source.files.at(file)
@@ -188,16 +187,8 @@ func (c *Clone) copyVectors(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if m.open == nil {
-			m.open = dv.NewFile()
-		}
-		offset, size := m.open.Add(rows)
-		changes[vectorField] = fmt.Appendf(nil, `{"storageType":"u","pathOrInlineDv":%q,"offset":%d,"sizeInBytes":%d,"cardinality":%d}`,
-			m.open.Reference(), offset, size, seg.deleted(row))
-		if offset+size >= vectorFileBytes {
-			if err := m.flush(ctx); err != nil {
-				return err
-			}
+		if changes[vectorField], err = m.add(ctx, rows); err != nil {
+			return err
 		}
 	}
 	return m.flush(ctx)

@@ -15,9 +15,9 @@ const (
 	maxClusteringColumns = 4
 )
 
-// ClusterBy stages the columns, each a path through structs, by which OPTIMIZE clusters the table.
+// clusterBy stages the columns, each a path through structs, by which OPTIMIZE clusters the table.
 // With none, the table is no longer clustered. New files have statistics for them in any case.
-func (s *Snapshot) ClusterBy(columns [][]string) (*Snapshot, error) {
+func (s *Snapshot) clusterBy(columns [][]string) (*Snapshot, error) {
 	switch {
 	case s.clustersTheOldWay():
 		return nil, sqlerr.Unsupported("Changing the clustering of a table with the feature liquid").
@@ -50,12 +50,12 @@ func (s *Snapshot) ClusterBy(columns [][]string) (*Snapshot, error) {
 	return s.withClustering(paths), nil
 }
 
-// clusteredBy is ClusterBy, unless the table is clustered that way already.
+// clusteredBy is clusterBy, unless the table is clustered that way already.
 func (s *Snapshot) clusteredBy(columns [][]string) (*Snapshot, error) {
 	if slices.EqualFunc(columns, s.clusteringKeys(), slices.Equal) {
 		return s, nil
 	}
-	return s.ClusterBy(columns)
+	return s.clusterBy(columns)
 }
 
 // clusteringKeys returns the paths of the clustering columns, as the schema names them.
@@ -93,9 +93,9 @@ func (s *Snapshot) ClusteringColumns() []string {
 
 // clusteringPaths returns the physical paths of the clustering columns.
 func (s *Snapshot) clusteringPaths() (paths [][]string) {
-	configuration, ok := s.Domain(clusteringDomain)
+	configuration, ok := s.domain(clusteringDomain)
 	if !ok {
-		configuration, _ = s.Domain(liquidDomain)
+		configuration, _ = s.domain(liquidDomain)
 	}
 	for it := jsonscan.Array(jsonscan.Find([]byte(configuration), "clusteringColumns")); it.Next(); {
 		paths = append(paths, clusteringPath(it.Value))

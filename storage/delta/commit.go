@@ -24,6 +24,7 @@ type CommitOptions struct {
 const (
 	// Every lost race is another writer's progress, so only a faulty store should reach this.
 	maxCommitAttempts = 10_000
+	maxRecordAttempts = 25
 	maxUnknownPuts    = 3
 	lookTimeout       = 30 * time.Second
 )
@@ -80,13 +81,9 @@ func (l *tableLog) commit(ctx context.Context, s *Snapshot, opts CommitOptions, 
 		return 0, err
 	}
 	defer l.queue.leave()
-	var queue *commitQueue
-	if l.mayUseCache(ctx) {
-		queue = &l.queue
-	}
 	version, last := s.version, s.stamp
 	for range maxCommitAttempts {
-		if version, last, err = l.catchUp(ctx, d, version, last, queue); errors.Is(err, errLanded) {
+		if version, last, err = l.catchUp(ctx, d, version, last); errors.Is(err, errLanded) {
 			if err := l.sync(ctx); err != nil {
 				return 0, l.outcomeUnknown(version, err)
 			}
@@ -125,9 +122,13 @@ func (l *tableLog) completeDraft(ctx context.Context, s *Snapshot, opts CommitOp
 // put that NFS or a proxy repeats finds its name taken.
 var errLanded = errors.New("the commit is in the log already")
 
-// catchUp checks the draft against the commits after a version, and returns the last of them.
-func (l *tableLog) catchUp(ctx context.Context, d *draft, version int64, last stamp, queue *commitQueue) (int64, stamp, error) {
+// catchUp checks the draft against the commits after a version, and returns the last of them. The caller has its turn in the queue.
+func (l *tableLog) catchUp(ctx context.Context, d *draft, version int64, last stamp) (int64, stamp, error) {
 	s := d.table
+	var queue *commitQueue
+	if l.mayUseCache(ctx) {
+		queue = &l.queue
+	}
 	for _, c := range queue.after(version, last) {
 		if err := d.checkConflict(c.actions, c.version); err != nil {
 			return 0, last, err
@@ -223,4 +224,23 @@ func CauseOfDoubt(err error) error {
 		return d.cause
 	}
 	return err
+}
+
+// Record commits an entry in the table's history that changes nothing. commit is Commit, or stands in for it.
+func (l *Logs) Record(ctx context.Context, table *Snapshot, operation Operation, commit func(context.Context, *Snapshot, CommitOptions) (int64, error)) error {
+	for attempt := 1; ; attempt++ {
+		latest, err := l.Latest(ctx, table.location)
+		if err != nil {
+			return err
+		}
+		if latest.ID() != table.ID() {
+			return metadataChanged(table.location, latest.version)
+		}
+		entry := latest.stage()
+		entry.staged.recorded, entry.staged.narrowed = true, true
+		_, err = commit(ctx, entry, CommitOptions{Operation: operation})
+		if err == nil || attempt == maxRecordAttempts || sqlerr.From(err).State != sqlerr.SerializationFailure {
+			return err
+		}
+	}
 }

@@ -64,7 +64,7 @@ func (d *draft) missedRows(winner *actions) bool {
 	if winner.adds.Len() == 0 || reorderable || level == snapshotIsolation {
 		return false
 	}
-	added := newFileSet([]*part{newPart(s.location, winner.adds.Vector(), nil)})
+	added := fileSetOf(s.location, winner.adds.Vector())
 	return d.readAll || slices.ContainsFunc(s.staged.reads, func(read readSet) bool {
 		if read.mayMatch == nil {
 			return false

@@ -58,8 +58,8 @@ func TestConflictsOfNarrowReads(t *testing.T) {
 		},
 		"app a":    func(s *Snapshot) *Snapshot { return s.SetTransaction("a", 1) },
 		"app b":    func(s *Snapshot) *Snapshot { return s.SetTransaction("b", 1) },
-		"domain a": func(s *Snapshot) *Snapshot { return must(s.SetDomain("a", "{}")) },
-		"domain b": func(s *Snapshot) *Snapshot { return must(s.SetDomain("b", "{}")) },
+		"domain a": func(s *Snapshot) *Snapshot { return setDomain(s, "a", "{}") },
+		"domain b": func(s *Snapshot) *Snapshot { return setDomain(s, "b", "{}") },
 		"property": setting("owner", "me"), "feature": setting("delta.feature.v2Checkpoint", "supported"),
 		"tracking": setting(rowTrackingProperty, "true"),
 		"identity mark": func(s *Snapshot) *Snapshot {

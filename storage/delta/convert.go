@@ -94,8 +94,7 @@ func (d *parquetDirectory) partitionValues(dir string, dirs []string) (map[strin
 		}
 		b := vector.NewBuilder(nil, f.Type.Unbounded(), 1)
 		if !d.appendDirectoryValue(b, f.Type.Unbounded(), text) {
-			return nil, sqlerr.New("22525", "DELTA_PARTITION_COLUMN_CAST_FAILED",
-				"The value %q of the partition column %s in %s is not a %s.", text, types.Quote(f.Name), dir, f.Type.SQL())
+			return nil, directoryMisfit(text, f, dir)
 		}
 		var err error
 		if values[f.Name], err = formatPartitionValue(f, b.Vector(), 0); err != nil {
@@ -103,6 +102,11 @@ func (d *parquetDirectory) partitionValues(dir string, dirs []string) (map[strin
 		}
 	}
 	return values, nil
+}
+
+func directoryMisfit(text string, f types.Field, dir string) error {
+	return sqlerr.New("22525", "DELTA_PARTITION_COLUMN_CAST_FAILED",
+		"The value %q of the partition column %s in %s is not a %s.", text, types.Quote(f.Name), dir, f.Type.SQL())
 }
 
 func (d *parquetDirectory) appendDirectoryValue(b *vector.Builder, t *types.Type, text string) bool {

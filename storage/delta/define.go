@@ -12,17 +12,6 @@ import (
 	"github.com/deltasql/deltasql/types"
 )
 
-// Definition is what a user says of a new table.
-type Definition struct {
-	// Fields may carry Metadata, such as "comment".
-	Fields           []types.Field
-	PartitionColumns []string
-	// ClusterBy has the path of each clustering column.
-	ClusterBy   [][]string
-	Description string
-	Properties  map[string]string
-}
-
 // Define stages the creation of an absent table, or the replacement of an existing one, which keeps
 // its id and history and loses its files. It validates def and picks the lowest protocol that serves it.
 func (s *Snapshot) Define(def Definition) (*Snapshot, error) {

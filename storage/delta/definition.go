@@ -8,6 +8,26 @@ import (
 	"github.com/deltasql/deltasql/types"
 )
 
+// Definition is what a user says of a new table.
+type Definition struct {
+	// Fields may carry Metadata, such as "comment".
+	Fields           []types.Field
+	PartitionColumns []string
+	// ClusterBy has the path of each clustering column.
+	ClusterBy   [][]string
+	Description string
+	Properties  map[string]string
+}
+
+// Definition returns a copy of what defines the table, to be changed and given to Alter. The
+// fields' types and metadata are shared.
+func (s *Snapshot) Definition() Definition {
+	return Definition{
+		Fields: slices.Clone(s.fields), PartitionColumns: s.PartitionColumns(), ClusterBy: s.clusteringKeys(),
+		Description: s.metadata.Description, Properties: maps.Clone(s.metadata.Properties),
+	}
+}
+
 // FollowColumn makes the partitioning, the clustering and the list of columns with statistics follow
 // a column or field that has been renamed to the path to, or dropped if that is nil.
 func (d *Definition) FollowColumn(from, to []string) {
@@ -49,19 +69,4 @@ func Unused(fields []types.Field) []types.Field {
 // means nothing for another table.
 func IsOwnState(key string) bool {
 	return slices.ContainsFunc([]string{maxColumnIDProperty, timestampsVersionProperty, timestampsTimeProperty, rowIDColumnProperty, rowVersionColumnProperty}, sameName(key))
-}
-
-// hideUnsupportedRules takes generation and identity from the columns of a table whose protocol lacks
-// the feature. Early writers copied them from other tables, and their rows do not follow them.
-func (s *Snapshot) hideUnsupportedRules() {
-	if s.protocol == nil || s.metadata == nil || s.schemaErr != nil {
-		return
-	}
-	s.fields, _ = parseSchema(s.metadata.SchemaString) // anew, since the protocol may have risen
-	generates, counts := s.supports("generatedColumns"), s.supports("identityColumns")
-	for _, f := range s.fields {
-		maps.DeleteFunc(f.Metadata, func(key string, _ any) bool {
-			return !generates && key == types.GenerationKey || !counts && strings.HasPrefix(key, "delta.identity.")
-		})
-	}
 }

@@ -37,7 +37,7 @@ func (l *Logs) DeleteRows(ctx context.Context, s *Snapshot, rows map[int]*roarin
 		return nil, nil, err
 	}
 	next.store = l.store // a new table has had none, and must now read these vectors
-	m := marker{store: l.store, table: s, marked: vector.NewBuilder(nil, addType, len(files))}
+	m := vectorWriter{store: l.store, table: s, marked: vector.NewBuilder(nil, addType, len(files))}
 	for some := range slices.Chunk(files, vectorsAtOnce) {
 		if err := m.markAll(ctx, some, rows); err != nil {
 			return nil, m.written, err
@@ -49,8 +49,8 @@ func (l *Logs) DeleteRows(ctx context.Context, s *Snapshot, rows map[int]*roarin
 	return next.add(m.marked.Vector()), m.written, nil
 }
 
-// marker writes deletion vectors, and the add actions that carry them.
-type marker struct {
+// vectorWriter writes deletion vectors, and the add actions that carry them.
+type vectorWriter struct {
 	store   object.Store
 	table   *Snapshot
 	marked  *vector.Builder
@@ -58,7 +58,7 @@ type marker struct {
 	written []AddFile
 }
 
-func (m *marker) markAll(ctx context.Context, files []int, rows map[int]*roaring64.Bitmap) error {
+func (m *vectorWriter) markAll(ctx context.Context, files []int, rows map[int]*roaring64.Bitmap) error {
 	gone := make([]*roaring64.Bitmap, len(files))
 	err := object.Each(ctx, m.table.location, len(files), func(ctx context.Context, i int) (err error) {
 		seg, row := m.table.files.at(files[i])
@@ -72,7 +72,7 @@ func (m *marker) markAll(ctx context.Context, files []int, rows map[int]*roaring
 }
 
 // mark adds rows to those of a file that are gone already.
-func (m *marker) mark(ctx context.Context, file int, gone, rows *roaring64.Bitmap) error {
+func (m *vectorWriter) mark(ctx context.Context, file int, gone, rows *roaring64.Bitmap) error {
 	seg, row := m.table.files.at(file)
 	total, err := seg.physicalRows(ctx, m.store, row)
 	if err != nil {
@@ -85,24 +85,34 @@ func (m *marker) mark(ctx context.Context, file int, gone, rows *roaring64.Bitma
 		return nil
 	case !m.table.WritesDeletionVectors():
 		return sqlerr.Internal("The table at %s does not enable deletion vectors.", m.table.location)
-	case m.open == nil:
-		m.open = dv.NewFile()
 	}
 	gone.RunOptimize()
-	offset, size := m.open.Add(gone)
-	copyAction(m.marked, seg, row, map[int][]byte{
-		dataChangeField: []byte("true"),
-		statsField:      jsonscan.AppendQuoted(nil, restate(seg.stats(row), total, true)),
-		vectorField: fmt.Appendf(nil, `{"storageType":"u","pathOrInlineDv":%q,"offset":%d,"sizeInBytes":%d,"cardinality":%d}`,
-			m.open.Reference(), offset, size, gone.GetCardinality()),
-	})
-	if offset+size < vectorFileBytes {
-		return nil
+	descriptor, err := m.add(ctx, gone)
+	if err == nil {
+		copyAction(m.marked, seg, row, map[int][]byte{
+			dataChangeField: []byte("true"),
+			statsField:      jsonscan.AppendQuoted(nil, restate(seg.stats(row), total, true)),
+			vectorField:     descriptor,
+		})
 	}
-	return m.flush(ctx)
+	return err
 }
 
-func (m *marker) flush(ctx context.Context) error {
+// add puts a vector in the open file, and returns the JSON that describes it.
+func (m *vectorWriter) add(ctx context.Context, rows *roaring64.Bitmap) (descriptor []byte, err error) {
+	if m.open == nil {
+		m.open = dv.NewFile()
+	}
+	offset, size := m.open.Add(rows)
+	descriptor = fmt.Appendf(nil, `{"storageType":"u","pathOrInlineDv":%q,"offset":%d,"sizeInBytes":%d,"cardinality":%d}`,
+		m.open.Reference(), offset, size, rows.GetCardinality())
+	if offset+size >= vectorFileBytes {
+		err = m.flush(ctx)
+	}
+	return descriptor, err
+}
+
+func (m *vectorWriter) flush(ctx context.Context) error {
 	file := m.open
 	if file == nil {
 		return nil

@@ -125,3 +125,23 @@ func (seg *segment) decodeVector(ctx context.Context, store object.Store, row in
 	rows, err = dv.Read(ctx, store, where, offset, size)
 	return rows, where, err
 }
+
+// vectorPath is the file that holds a row's deletion vector, or "" if there is no such file.
+func (seg *segment) vectorPath(row int) (string, error) {
+	d := seg.descriptor(row)
+	if d == nil {
+		return "", nil
+	}
+	switch text := d[pathOrInlineField].Str(row); d[storageTypeField].Str(row) {
+	case "i":
+		return "", nil
+	case "p":
+		return resolvePath(seg.location, text), nil
+	case "u":
+		if relative, err := dv.RelativePath(text); err == nil {
+			return seg.location + "/" + relative, nil
+		}
+	}
+	return "", sqlerr.New(sqlerr.DamagedData, "DELTA_DELETION_VECTOR_UNREADABLE",
+		"The log of the table at %s does not say where the deletion vector of the file %s lies.", seg.location, seg.path(row))
+}

@@ -55,7 +55,7 @@ func (l *Logs) Since(ctx context.Context, table *Snapshot, version int64) (*Diff
 		return nil, sqlerr.New("KD002", "DELTA_MISSING_CHANGE_DATA", "The commit %s of the table at %s is gone.", commitName(gap), table.location)
 	}
 	d := &Difference{logs: l, table: table, from: version, onlyAppends: true}
-	r := &changeReader{tableLog: log, schema: table, derived: vector.NewBuilder(nil, addType, 0)}
+	r := l.newChangeReader(table, version+1, table.version)
 	definition := *table
 	definition.txns, definition.domains = nil, nil
 	for version++; version <= table.version; version++ {
@@ -105,7 +105,7 @@ func (d *Difference) divide(files *vector.Vector) {
 		if rows = slices.DeleteFunc(rows, func(row int32) bool { return cancelled[row] }); len(rows) == 0 {
 			return d.table.withFiles(&fileSet{})
 		}
-		return d.table.withFiles(newFileSet([]*part{newPart(d.table.location, files.Take(nil, rows), nil)}))
+		return d.table.withFiles(fileSetOf(d.table.location, files.Take(nil, rows)))
 	}
 	d.Inserted, d.Deleted = snapshot(sides[0]), snapshot(sides[1])
 }

@@ -10,10 +10,7 @@ import (
 )
 
 // WidensTypes reports whether the table lets its columns' types be widened.
-func (s *Snapshot) WidensTypes() bool { return enabledBy("delta.enableTypeWidening")(s) }
-
-// Widens reports whether the protocol lets files of one scalar type be read as another.
-func Widens(from, to *types.Type) bool { return widens(from, to) }
+func (s *Snapshot) WidensTypes() bool { return enabledBy(typeWideningProperty)(s) }
 
 // MergeSchemas returns the table's columns and then those that only source has, matched by name at
 // every depth. A column keeps its type, unless the table widens types and the source's is wider.
@@ -78,7 +75,7 @@ func widerType(target, source *types.Type) *types.Type {
 			return types.Decimal(precision, scale)
 		}
 	}
-	if target.Kind != source.Kind && target.IsInteger() == source.IsInteger() && widens(target, source) {
+	if target.Kind != source.Kind && target.IsInteger() == source.IsInteger() && Widens(target, source) {
 		return source
 	}
 	return target
@@ -104,7 +101,7 @@ func RecordTypeChanges(old, fields []types.Field) []types.Field {
 			continue
 		}
 		var changes []any
-		if fields[i].Type = findTypeChanges(old[at].Type, f.Type, nil, &changes); changes != nil {
+		if fields[i].Type = collectTypeChanges(old[at].Type, f.Type, nil, &changes); changes != nil {
 			earlier, _ := f.Metadata[typeChangesKey].([]any)
 			fields[i].Metadata = map[string]any{}
 			maps.Copy(fields[i].Metadata, f.Metadata)
@@ -114,8 +111,8 @@ func RecordTypeChanges(old, fields []types.Field) []types.Field {
 	return fields
 }
 
-// findTypeChanges collects the changes for the nearest struct field. path leads from it into arrays and maps.
-func findTypeChanges(from, to *types.Type, path []string, changes *[]any) *types.Type {
+// collectTypeChanges collects the changes for the nearest struct field. path leads from it into arrays and maps.
+func collectTypeChanges(from, to *types.Type, path []string, changes *[]any) *types.Type {
 	switch {
 	case from.Kind == types.KindNull, from.Unbounded().Equal(to.Unbounded()):
 	case !to.IsNested():
@@ -129,7 +126,7 @@ func findTypeChanges(from, to *types.Type, path []string, changes *[]any) *types
 	default:
 		parts := slices.Clone(to.Fields)
 		for i, part := range parts {
-			parts[i].Type = findTypeChanges(from.Fields[i].Type, part.Type, append(slices.Clip(path), part.Name), changes)
+			parts[i].Type = collectTypeChanges(from.Fields[i].Type, part.Type, append(slices.Clip(path), part.Name), changes)
 		}
 		return &types.Type{Kind: to.Kind, Fields: parts}
 	}

@@ -9,20 +9,6 @@ import (
 	"github.com/deltasql/deltasql/types"
 )
 
-// Protocol is what a table demands of its readers and writers.
-type Protocol struct {
-	MinReaderVersion int      `json:"minReaderVersion"`
-	MinWriterVersion int      `json:"minWriterVersion"`
-	ReaderFeatures   []string `json:"readerFeatures,omitzero"`
-	WriterFeatures   []string `json:"writerFeatures,omitzero"`
-}
-
-// From these versions on, a protocol lists its features by name.
-const (
-	namedReaderVersion = 3
-	namedWriterVersion = 7
-)
-
 type feature struct {
 	// read and write say which sides of the feature are honoured.
 	read, write bool
@@ -58,8 +44,8 @@ var features = map[string]feature{
 	"variantShredding":            {read: true, write: true, bindsReaders: true, needs: "variantType", active: enabledBy(shreddingProperty)},
 	"variantShredding-preview":    {read: true, write: true, bindsReaders: true},
 	"typeWidening-preview":        {read: true, write: true, bindsReaders: true},
-	"typeWidening":                {read: true, write: true, bindsReaders: true, active: enabledBy("delta.enableTypeWidening")},
-	"deletionVectors":             {read: true, write: true, bindsReaders: true, active: enabledBy("delta.enableDeletionVectors")},
+	"typeWidening":                {read: true, write: true, bindsReaders: true, active: enabledBy(typeWideningProperty)},
+	"deletionVectors":             {read: true, write: true, bindsReaders: true, active: enabledBy(deletionVectorsProperty)},
 	"v2Checkpoint":                {read: true, write: true, bindsReaders: true, active: wantsV2Checkpoints},
 	"rowTracking":                 {write: true, needs: "domainMetadata", active: enabledBy(rowTrackingProperty)},
 	"clustering":                  {write: true, needs: "domainMetadata"},
@@ -116,27 +102,7 @@ func wantsMapping(s *Snapshot) bool {
 }
 
 func wantsV2Checkpoints(s *Snapshot) bool {
-	return strings.EqualFold(s.metadata.Properties["delta.checkpointPolicy"], "v2")
-}
-
-// Features lists, in name order, the features that p names or that its versions imply.
-func (p *Protocol) Features() []string {
-	names := slices.Concat(p.readerFeatures(), p.WriterFeatures)
-	for name, f := range features {
-		if f.legacyWriter > 0 && f.legacyWriter <= p.MinWriterVersion && p.MinWriterVersion < namedWriterVersion &&
-			(!f.bindsReaders || p.MinReaderVersion > 1) {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-func (p *Protocol) readerFeatures() []string {
-	if p.MinReaderVersion == 2 {
-		return []string{"columnMapping"}
-	}
-	return p.ReaderFeatures
+	return strings.EqualFold(s.metadata.Properties[checkpointPolicyProperty], "v2")
 }
 
 func (s *Snapshot) checkReadable() error {
@@ -185,53 +151,17 @@ func (s *Snapshot) refuseProtocol(role string, needed, known int) error {
 		"The protocol of the table at %s needs %s version %d, and deltasql supports up to %d.", s.location, role, needed, known)
 }
 
-// lowestProtocol returns a protocol that covers the present one, what the metadata uses and what was asked for.
-func (s *Snapshot) lowestProtocol(asked Protocol) *Protocol {
-	old := s.protocol
-	if old == nil {
-		old = &Protocol{MinReaderVersion: 1, MinWriterVersion: 2}
+// hideUnsupportedRules takes generation and identity from the columns of a table whose protocol lacks
+// the feature. Early writers copied them from other tables, and their rows do not follow them.
+func (s *Snapshot) hideUnsupportedRules() {
+	if s.protocol == nil || s.metadata == nil || s.schemaErr != nil {
+		return
 	}
-	p := &Protocol{
-		MinReaderVersion: max(old.MinReaderVersion, asked.MinReaderVersion),
-		MinWriterVersion: max(old.MinWriterVersion, asked.MinWriterVersion),
+	s.fields, _ = parseSchema(s.metadata.SchemaString) // anew, since the protocol may have risen
+	generates, counts := s.supports("generatedColumns"), s.supports("identityColumns")
+	for _, f := range s.fields {
+		maps.DeleteFunc(f.Metadata, func(key string, _ any) bool {
+			return !generates && key == types.GenerationKey || !counts && strings.HasPrefix(key, "delta.identity.")
+		})
 	}
-	needed := slices.Concat(old.Features(), asked.Features())
-	for _, name := range slices.Sorted(maps.Keys(features)) {
-		if f := features[name]; f.active != nil && f.active(s) && !strings.HasSuffix(name, "-preview") && !slices.Contains(needed, name+"-preview") {
-			needed = append(needed, name)
-		}
-	}
-	if enabledBy("delta.enableMaterializePartitionColumnsFeature")(s) {
-		needed = append(needed, "materializePartitionColumns")
-	}
-	for _, name := range needed {
-		if other := features[name].needs; other != "" {
-			needed = append(needed, other)
-		}
-	}
-	slices.Sort(needed)
-	needed = slices.Compact(needed)
-	forReaders := []string{}
-	for _, name := range needed {
-		f := features[name]
-		reader, writer := 2, f.legacyWriter
-		if writer == 0 {
-			reader, writer = namedReaderVersion, namedWriterVersion
-		}
-		p.MinWriterVersion = max(p.MinWriterVersion, writer)
-		if f.bindsReaders {
-			p.MinReaderVersion = max(p.MinReaderVersion, reader)
-			forReaders = append(forReaders, name)
-		}
-	}
-	if p.MinReaderVersion == namedReaderVersion {
-		p.ReaderFeatures, p.MinWriterVersion = forReaders, namedWriterVersion
-	}
-	if p.MinWriterVersion == namedWriterVersion {
-		p.WriterFeatures = append([]string{}, needed...)
-	}
-	if sameJSON(p, s.protocol) {
-		return s.protocol
-	}
-	return p
 }

@@ -158,6 +158,11 @@ func newFileSet(parts []*part) *fileSet {
 	return set
 }
 
+// fileSetOf returns a set with every one of some actions.
+func fileSetOf(location string, actions *vector.Vector) *fileSet {
+	return newFileSet([]*part{newPart(location, actions, nil)})
+}
+
 // A part of this many files is never copied again.
 const settledPartFiles = 1 << 14
 
@@ -270,4 +275,22 @@ func (set *fileSet) memory() (total int) {
 		total += p.actions.Size()
 	}
 	return total
+}
+
+// minus returns the logical files that other lacks.
+func (set *fileSet) minus(other *fileSet) *fileSet {
+	var parts []*part
+	for _, p := range set.parts {
+		if slices.Contains(other.parts, p) {
+			continue
+		}
+		live := vector.AllNull(nil, p.actions.Len)
+		for _, row := range p.liveRows() {
+			if !other.has(p.key(int(row))) {
+				live.Set(int(row))
+			}
+		}
+		parts = append(parts, &part{segment: p.segment, live: live, count: live.Count(p.actions.Len)})
+	}
+	return newFileSet(parts)
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/object"
 	"github.com/deltasql/deltasql/types"
-	"github.com/deltasql/deltasql/vector"
 )
 
 // FlowKeyPrefix begins the keys under which the flows of a streaming table keep their progress.
@@ -43,10 +42,7 @@ type FollowOptions struct {
 // them. The snapshots serve for reading only. They have the columns of table, which must be of that
 // version or a later one.
 func (l *Logs) Follow(ctx context.Context, table *Snapshot, from Offset, last int64, opts FollowOptions) ([]*Snapshot, Offset, error) {
-	f := &follower{FollowOptions: opts, at: from, changeReader: &changeReader{
-		tableLog: l.log(table.location), schema: table, from: from.Version, to: last,
-		recorded: vector.NewBuilder(nil, addType, 0), derived: vector.NewBuilder(nil, addType, 0),
-	}}
+	f := &follower{FollowOptions: opts, at: from, changeReader: l.newChangeReader(table, from.Version, last)}
 	if err := f.read(ctx); err != nil {
 		return nil, from, err
 	}
@@ -55,7 +51,7 @@ func (l *Logs) Follow(ctx context.Context, table *Snapshot, from Offset, last in
 		return sets, f.at, err
 	}
 	set := *table
-	set.files = newFileSet([]*part{newPart(table.location, f.derived.Vector(), nil)})
+	set.files = fileSetOf(table.location, f.derived.Vector())
 	return []*Snapshot{&set}, f.at, nil
 }
 
@@ -137,12 +133,9 @@ func (f *follower) take(ctx context.Context, files []fileAction) error {
 		file := files[f.at.Files]
 		if f.bytes += file.seg.int(sizeField, file.row); f.ChangeFeed {
 			commit.appendFile(f.derived, file.seg, file.row, inserted, nil)
-			continue
+		} else {
+			copyAction(f.derived, file.seg, file.row, nil)
 		}
-		for i, source := range file.seg.actions.Children {
-			f.derived.Child(i).AppendRow(source, file.row)
-		}
-		f.derived.EndRow()
 	}
 	f.at = Offset{Version: f.at.Version + 1, Schema: f.at.Schema}
 	return nil
@@ -162,7 +155,7 @@ func (f *follower) commit(ctx context.Context) (_ *commitChanges, err error) {
 		return nil, f.missingCommit()
 	}
 	committed, err := f.times.timeOf(ctx, f.times.index(f.at.Version))
-	return &commitChanges{changeReader: f.changeReader, version: f.at.Version, timestamp: string(appendTimestamp(nil, committed.UnixMicro(), 'T', 6)) + "Z"}, err
+	return f.changesOf(f.at.Version, committed), err
 }
 
 func (f *follower) missingCommit() error {
@@ -175,8 +168,7 @@ func (f *follower) readNext(ctx context.Context) error {
 	if _, err := f.store.Stat(ctx, f.file(name)); errors.Is(err, fs.ErrNotExist) {
 		return f.missingCommit()
 	}
-	a := newActions()
-	a.changeFiles = vector.NewBuilder(nil, addType, 0)
+	a := newActionsWithChanges()
 	if _, err := f.readCommit(ctx, object.Info{Name: name}, a); err != nil {
 		return err
 	}
@@ -259,9 +251,7 @@ func (f *follower) checkSchema(older *Snapshot) error {
 			return err
 		}
 	}
-	fits := f.canShow(older, types.Struct(older.fields...), types.Struct(f.schema.fields...))
-	samePartitions := slices.EqualFunc(older.PartitionColumns(), f.schema.PartitionColumns(), func(a, b string) bool { return sameName(a)(b) })
-	if len(older.fields) == 0 || fits && samePartitions {
+	if len(older.fields) == 0 || f.fits(older) {
 		f.at.Schema = f.schemaHash()
 		return nil
 	}

@@ -105,3 +105,7 @@ func upTo(n int) []int64 {
 	}
 	return values
 }
+
+func setDomain(s *Snapshot, name, configuration string) *Snapshot {
+	return s.withDomain(domainMetadata{Domain: name, Configuration: configuration}, "domainMetadata")
+}

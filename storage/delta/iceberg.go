@@ -71,7 +71,7 @@ func (s *Snapshot) checkIceberg(before *Snapshot) error {
 		fault = "it rules out deletion vectors"
 	case has(types.KindNull, types.KindVariant), v1 && has(types.KindArray, types.KindMap):
 		fault = "a column has a type that it rules out"
-	case s.hasTypeChange(icebergCannotWiden):
+	case s.findTypeChange(icebergCannotWiden) != nil:
 		fault = "a column has changed its type in a way that it rules out"
 	case s.NumFiles() > 0 && (v1 != before.uses("icebergCompatV1") || v2 != before.uses("icebergCompatV2")):
 		fault = "the existing files would have to be rewritten"
@@ -85,18 +85,4 @@ func (s *Snapshot) checkIceberg(before *Snapshot) error {
 
 func icebergCannotWiden(from, to *types.Type) bool {
 	return from.IsInteger() && !to.IsInteger() || from.Kind == types.KindDate || from.Scale != to.Scale
-}
-
-func (s *Snapshot) hasTypeChange(matches func(from, to *types.Type) bool) (found bool) {
-	_ = eachStructField(s.fields, func(f types.Field) error {
-		changes, _ := f.Metadata[typeChangesKey].([]any)
-		for _, item := range changes {
-			change, _ := item.(map[string]any)
-			from, fromErr := parseType(change["fromType"])
-			to, toErr := parseType(change["toType"])
-			found = found || fromErr == nil && toErr == nil && matches(from, to)
-		}
-		return nil
-	})
-	return found
 }

@@ -18,7 +18,7 @@ const UnfinishedMarker = "_deltasql_unfinished"
 // temporaryLife is longer than any put takes. No claim covers a checkpoint, or another process.
 const temporaryLife = time.Hour
 
-var generatedName = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}.*\.(parquet|bin)$`)
+var generatedName = regexp.MustCompile(uuidPattern + `.*\.(parquet|bin)$`)
 
 // MarkUnfinished is for a location that has no table and no files. The marker is for Discard.
 func (l *Logs) MarkUnfinished(ctx context.Context, location string) (AddFile, error) {

@@ -209,12 +209,3 @@ func (f *logFiles) toLoad(start checkpointFiles, version int64) []object.Info {
 	}
 	return files
 }
-
-// HasRemoteFiles reports whether the table has data files, and they are likely to be in an object store.
-func (s *Snapshot) HasRemoteFiles() bool {
-	if s.NumFiles() == 0 {
-		return false
-	}
-	seg, row := s.files.at(0)
-	return object.IsURL(s.location) || object.IsURL(seg.path(row))
-}

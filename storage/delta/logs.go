@@ -4,7 +4,7 @@
 // for a new table) with Define, Append, Remove and Truncate, and hand that to Logs.Commit. Snapshots
 // never change, so a savepoint is a snapshot that was kept.
 //
-// A location is the absolute, slash-separated path of a table's directory.
+// A location is the absolute, slash-separated path of a table's directory, or its URL.
 package delta
 
 import (

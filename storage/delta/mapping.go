@@ -2,6 +2,7 @@ package delta
 
 import (
 	"encoding/json"
+	"iter"
 	"slices"
 	"strings"
 
@@ -92,7 +93,7 @@ func (s *Snapshot) checkMapping() error {
 	default:
 		return sqlerr.New("0AKDC", "DELTA_UNSUPPORTED_COLUMN_MAPPING_MODE", "The table at %s has the unknown column mapping mode %q.", s.location, mode)
 	}
-	return eachStructField(s.fields, func(f types.Field) error {
+	for f := range structFields(s.fields) {
 		if name, _ := f.Metadata[physicalNameKey].(string); name == "" {
 			return sqlerr.New(sqlerr.DamagedData, "DELTA_COLUMN_MAPPING_MISSING_PHYSICAL_NAME",
 				"The table at %s maps its columns, but its schema gives %s no physical name.", s.location, types.Quote(f.Name))
@@ -101,25 +102,22 @@ func (s *Snapshot) checkMapping() error {
 			return sqlerr.New(sqlerr.DamagedData, "DELTA_COLUMN_MAPPING_MISSING_ID",
 				"The table at %s maps its columns by id, but its schema gives %s none.", s.location, types.Quote(f.Name))
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
-// eachStructField visits fields, and those of the structs in them at any depth.
-func eachStructField(fields []types.Field, visit func(types.Field) error) error {
-	var walk func(t *types.Type) error
-	walk = func(t *types.Type) error {
-		for _, f := range t.Fields {
-			if t.Kind == types.KindStruct {
-				if err := visit(f); err != nil {
-					return err
+// structFields yields fields, and those of the structs in them at any depth.
+func structFields(fields []types.Field) iter.Seq[types.Field] {
+	return func(yield func(types.Field) bool) {
+		var walk func(t *types.Type) bool
+		walk = func(t *types.Type) bool {
+			for _, f := range t.Fields {
+				if t.Kind == types.KindStruct && !yield(f) || !walk(f.Type) {
+					return false
 				}
 			}
-			if err := walk(f.Type); err != nil {
-				return err
-			}
+			return true
 		}
-		return nil
+		walk(types.Struct(fields...))
 	}
-	return walk(types.Struct(fields...))
 }

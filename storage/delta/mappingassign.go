@@ -67,10 +67,9 @@ func (s *Snapshot) assignMapping(fields []types.Field, properties map[string]str
 	if s.metadata != nil {
 		last = max(last, parseCount([]byte(s.metadata.Properties[maxColumnIDProperty])))
 	}
-	_ = eachStructField(slices.Concat(s.fields, fields), func(f types.Field) error {
+	for f := range structFields(slices.Concat(s.fields, fields)) {
 		last = max(last, columnID(f))
-		return nil
-	})
+	}
 	// A field that was copied from another, as part of a struct's type, must not share its identity.
 	taken := map[int64]bool{}
 	fields = editStructFields(fields, func(f types.Field, metadata map[string]any) {

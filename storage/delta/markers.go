@@ -3,10 +3,7 @@ package delta
 import (
 	"maps"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/deltasql/deltasql/sqlerr"
 )
 
 // TransactionVersion returns the last version that an application recorded, unless it has expired.
@@ -37,21 +34,13 @@ func (s *Snapshot) SetTransaction(appID string, version int64) *Snapshot {
 	return next
 }
 
-// Domain returns the configuration of a metadata domain.
-func (s *Snapshot) Domain(name string) (configuration string, ok bool) {
+// domain returns the configuration of a metadata domain.
+func (s *Snapshot) domain(name string) (configuration string, ok bool) {
 	d, ok := s.domains[name]
 	if !ok || d.Removed {
 		return "", false
 	}
 	return d.Configuration, true
-}
-
-// SetDomain stages the configuration of a user's metadata domain, and raises the protocol if need be.
-func (s *Snapshot) SetDomain(name, configuration string) (*Snapshot, error) {
-	if strings.HasPrefix(strings.ToLower(name), "delta.") {
-		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "DELTA_DOMAIN_METADATA_NOT_SUPPORTED", "The metadata domain %s is reserved for Delta itself.", name)
-	}
-	return s.withDomain(domainMetadata{Domain: name, Configuration: configuration}, "domainMetadata"), nil
 }
 
 // withDomain stages a domain and the feature to which it belongs.

@@ -103,7 +103,7 @@ func (w *OutsideWrite) partitionValues(texts map[string]string, levels []string,
 			value = b.Vector()
 		}
 		if value == nil || err != nil {
-			return nil, sqlerr.New("22525", "DELTA_PARTITION_COLUMN_CAST_FAILED", "The value %q of the partition column %s in %s is not a %s.", text, types.Quote(f.Name), w.Dir, t.SQL())
+			return nil, directoryMisfit(text, f, w.Dir)
 		}
 		if values[w.table.physicalName(f)], err = formatPartitionValue(f, value, 0); err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -15,6 +16,8 @@ const (
 	// Directories are for people; the log has the true values. These keep them within what file systems allow.
 	maxDirNameBytes = 200
 	maxDirPathBytes = 600
+
+	uuidPattern = `[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`
 )
 
 // resolvePath turns a path in the log into one for the store.
@@ -86,10 +89,7 @@ func escapeDirPart(s string) string {
 
 // appendPartitionDir adds a level to dir, which is empty or ends in a slash.
 func appendPartitionDir(dir, column, value string) string {
-	if value == "" {
-		value = listing.NullPartition
-	}
-	name := escapeDirPart(column) + "=" + escapeDirPart(value)
+	name := partitionLevel(column, value)
 	if len(name) > maxDirNameBytes {
 		end := maxDirNameBytes
 		for !utf8.RuneStart(name[end]) || strings.Contains(name[end-2:end], "%") {
@@ -105,4 +105,17 @@ func appendPartitionDir(dir, column, value string) string {
 		return dir
 	}
 	return dir + name + "/"
+}
+
+// PartitionName spells a partition as Hive does, a=1/b=x, from its values as text with "" for NULL.
+func PartitionName(columns, values []string) string {
+	parts := make([]string, len(columns))
+	for i, column := range columns {
+		parts[i] = partitionLevel(column, values[i])
+	}
+	return strings.Join(parts, "/")
+}
+
+func partitionLevel(column, value string) string {
+	return escapeDirPart(column) + "=" + escapeDirPart(cmp.Or(value, listing.NullPartition))
 }

@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -14,20 +15,26 @@ import (
 
 const (
 	appendOnlyProperty         = "delta.appendOnly"
+	autoCompactProperty        = "delta.autoOptimize.autoCompact"
 	checkpointIntervalProperty = "delta.checkpointInterval"
+	checkpointPolicyProperty   = "delta.checkpointPolicy"
+	deletionVectorsProperty    = "delta.enableDeletionVectors"
 	inCommitTimestampsProperty = "delta.enableInCommitTimestamps"
 	indexedColumnsProperty     = "delta.dataSkippingNumIndexedCols"
 	isolationLevelProperty     = "delta.isolationLevel"
 	jsonStatsProperty          = "delta.checkpoint.writeStatsAsJson"
 	logCleanupProperty         = "delta.enableExpiredLogCleanup"
 	logRetentionProperty       = "delta.logRetentionDuration"
+	materializeProperty        = "delta.enableMaterializePartitionColumnsFeature"
 	minReaderProperty          = "delta.minReaderVersion"
 	minWriterProperty          = "delta.minWriterVersion"
 	shreddingProperty          = "delta.enableVariantShredding"
 	compressionProperty        = "delta.parquet.compression.codec"
 	statsColumnsProperty       = "delta.dataSkippingStatsColumns"
 	structStatsProperty        = "delta.checkpoint.writeStatsAsStruct"
+	targetFileSizeProperty     = "delta.targetFileSize"
 	tombstoneRetentionProperty = "delta.deletedFileRetentionDuration"
+	typeWideningProperty       = "delta.enableTypeWidening"
 	txnRetentionProperty       = "delta.setTransactionRetentionDuration"
 
 	constraintPrefix = "delta.constraints."
@@ -86,11 +93,11 @@ var properties = map[string]valueRule{
 	"delta.autoOptimize.optimizeWrite":                  boolean,
 	jsonStatsProperty:                                   boolean,
 	structStatsProperty:                                 boolean,
-	"delta.checkpointPolicy":                            oneOf("classic", "v2"),
+	checkpointPolicyProperty:                            oneOf("classic", "v2"),
 	"delta.checkpointRetentionDuration":                 duration,
-	"delta.columnMapping.mode":                          oneOf("none", "name", "id"),
-	"delta.enableChangeDataFeed":                        boolean,
-	"delta.enableDeletionVectors":                       boolean,
+	mappingModeProperty:                                 oneOf("none", "name", "id"),
+	changeFeedProperty:                                  boolean,
+	deletionVectorsProperty:                             boolean,
 	logCleanupProperty:                                  boolean,
 	icebergV1Property:                                   boolean,
 	icebergV2Property:                                   boolean,
@@ -101,8 +108,8 @@ var properties = map[string]valueRule{
 	timestampsVersionProperty:                           anyText,
 	timestampsTimeProperty:                              anyText,
 	maxColumnIDProperty:                                 between(0, math.MaxInt32),
-	"delta.enableMaterializePartitionColumnsFeature":    boolean,
-	"delta.enableTypeWidening":                          boolean,
+	materializeProperty:                                 boolean,
+	typeWideningProperty:                                boolean,
 	logRetentionProperty:                                duration,
 	txnRetentionProperty:                                duration,
 	"delta.randomizeFilePrefixes":                       boolean,
@@ -197,4 +204,41 @@ func (s *Snapshot) tombstoneCutoff(now time.Time) int64 {
 		return now.UnixMilli() - retention
 	}
 	return 0
+}
+
+var byteSize = valueRule{wanted: "a size above 0, such as 1048576 or '128mb'", allows: func(value string) bool {
+	_, ok := ParseSize(value)
+	return ok
+}}
+
+// ParseSize reads a positive number of bytes, perhaps with a unit such as k, mb or g.
+func ParseSize(text string) (bytes int64, ok bool) {
+	text = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text)), "b")
+	shift := 0
+	if text != "" {
+		if unit := strings.IndexByte("kmgt", text[len(text)-1]); unit >= 0 {
+			text, shift = text[:len(text)-1], 10*(unit+1)
+		}
+	}
+	n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 60-shift)
+	if err != nil || n <= 0 {
+		return 0, false
+	}
+	return n << shift, true
+}
+
+// TargetFileSize is the size of file that the table asks of OPTIMIZE, or 0.
+func (s *Snapshot) TargetFileSize() int64 {
+	size, _ := ParseSize(s.metadata.Properties[targetFileSizeProperty])
+	return size
+}
+
+// AsksForAutoCompaction reports whether the table wants its small files compacted after writes.
+func (s *Snapshot) AsksForAutoCompaction() bool {
+	value := cmp.Or(s.metadata.Properties[autoCompactProperty], s.metadata.Properties["delta.autoOptimize"])
+	if value == "" {
+		// A stream makes many small commits, so a streaming table asks unless it says otherwise.
+		return slices.ContainsFunc(s.ProgressKeys(), func(key string) bool { return strings.HasPrefix(key, FlowKeyPrefix) })
+	}
+	return !strings.EqualFold(value, "false")
 }

@@ -90,21 +90,6 @@ func (s *Snapshot) become(metadata *Metadata, protocol *Protocol, files *fileSet
 	return readable(next, nil)
 }
 
-func (p *Protocol) covers(other *Protocol) bool {
-	have := p.Features()
-	return !slices.ContainsFunc(other.Features(), func(name string) bool { return !slices.Contains(have, name) })
-}
-
-// FilesNotIn returns the numbers of the files that other lacks, or has with another deletion vector.
-func (s *Snapshot) FilesNotIn(other *Snapshot) (files []int) {
-	for file := range s.files.count {
-		if seg, row := s.files.at(file); !other.files.has(seg.key(row)) {
-			files = append(files, file)
-		}
-	}
-	return files
-}
-
 // CheckPresent makes sure that a file and its deletion vector have not been vacuumed.
 func (l *Logs) CheckPresent(ctx context.Context, s *Snapshot, file int) error {
 	seg, row := s.files.at(file)

@@ -248,3 +248,15 @@ func typeJSON(t *types.Type, top bool) any {
 	}
 	return t.String()
 }
+
+// ParseTypeJSON reads a type in the JSON form that Spark and Delta's schemas share.
+func ParseTypeJSON(text string) (*types.Type, error) {
+	var tree any
+	if err := json.Unmarshal([]byte(text), &tree); err != nil {
+		return nil, err
+	}
+	return parseType(tree)
+}
+
+// TypeJSON returns what encodes as that form of t.
+func TypeJSON(t *types.Type) any { return typeJSON(t.Unbounded(), false) }

@@ -141,3 +141,45 @@ func (s *Snapshot) SizeInBytes() int64 { return s.files.dataSize() }
 
 // NumRows is the number of live rows in the table, or skip.Unknown if any file's count is missing.
 func (s *Snapshot) NumRows() int64 { return s.files.numRecords() }
+
+// withFiles returns a snapshot for reading that has the definition of s and other files.
+func (s *Snapshot) withFiles(files *fileSet) *Snapshot {
+	view := *s
+	view.files, view.staged = files, nil
+	return &view
+}
+
+// HasRemoteFiles reports whether the table has data files, and they are likely to be in an object store.
+func (s *Snapshot) HasRemoteFiles() bool {
+	if s.NumFiles() == 0 {
+		return false
+	}
+	seg, row := s.files.at(0)
+	return object.IsURL(s.location) || object.IsURL(seg.path(row))
+}
+
+// FileNumber returns the number in s of a file of another snapshot, or -1 if s lacks it.
+func (s *Snapshot) FileNumber(other *Snapshot, file int) int {
+	if s.files == other.files {
+		return file
+	}
+	seg, row := other.files.at(file)
+	key := seg.key(row)
+	for i, p := range s.files.parts {
+		if row := p.find(key); row >= 0 {
+			at, _ := slices.BinarySearch(p.liveRows(), int32(row))
+			return s.files.ends[i] - p.count + at
+		}
+	}
+	return -1
+}
+
+// FilesNotIn returns the numbers of the files that other lacks, or has with another deletion vector.
+func (s *Snapshot) FilesNotIn(other *Snapshot) (files []int) {
+	for file := range s.files.count {
+		if seg, row := s.files.at(file); !other.files.has(seg.key(row)) {
+			files = append(files, file)
+		}
+	}
+	return files
+}

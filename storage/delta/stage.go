@@ -33,7 +33,7 @@ type staged struct {
 	// explained are the statements that wrote the change files or only rearranged rows, in order.
 	explained []span
 	changes   []AddFile
-	// replaced is set by Define.
+	// replaced is set where the table starts anew: by Define, Restore and a clone.
 	rearranged, replaced bool
 	// recorded asks for a commit even if nothing changes.
 	recorded bool

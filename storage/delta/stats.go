@@ -191,3 +191,6 @@ func truncateBound(s string, upper bool) (string, bool) {
 	}
 	return s, true
 }
+
+// NumStatsColumns is the number of leaves for which new files get statistics.
+func (s *Snapshot) NumStatsColumns() int { return len(s.chooseStatsColumns()) }

@@ -1,10 +1,6 @@
 package delta
 
-import (
-	"slices"
-
-	"github.com/deltasql/deltasql/vector"
-)
+import "slices"
 
 // Step is what one of a transaction's statements says of the changes that it staged.
 type Step struct {
@@ -77,38 +73,4 @@ func (s *Snapshot) unexplained() (spans []span) {
 // commit that also changes rows can be said to hold only moved ones.
 func (s *Snapshot) onlyRearranges() bool {
 	return s.staged.rearranged && len(s.staged.changes) == 0 && len(s.unexplained()) == 0
-}
-
-// FileNumber returns the number in s of a file of another snapshot, or -1 if s lacks it.
-func (s *Snapshot) FileNumber(other *Snapshot, file int) int {
-	if s.files == other.files {
-		return file
-	}
-	seg, row := other.files.at(file)
-	key := seg.key(row)
-	for i, p := range s.files.parts {
-		if row := p.find(key); row >= 0 {
-			at, _ := slices.BinarySearch(p.liveRows(), int32(row))
-			return s.files.ends[i] - p.count + at
-		}
-	}
-	return -1
-}
-
-// minus returns the logical files that other lacks.
-func (set *fileSet) minus(other *fileSet) *fileSet {
-	var parts []*part
-	for _, p := range set.parts {
-		if slices.Contains(other.parts, p) {
-			continue
-		}
-		live := vector.AllNull(nil, p.actions.Len)
-		for _, row := range p.liveRows() {
-			if !other.has(p.key(int(row))) {
-				live.Set(int(row))
-			}
-		}
-		parts = append(parts, &part{segment: p.segment, live: live, count: live.Count(p.actions.Len)})
-	}
-	return newFileSet(parts)
 }

@@ -8,18 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deltasql/deltasql/sqlerr"
-	"github.com/deltasql/deltasql/storage/delta/internal/dv"
 	"github.com/deltasql/deltasql/storage/listing"
 	"github.com/deltasql/deltasql/storage/object"
-	"github.com/deltasql/deltasql/vector"
 )
 
-const (
-	// claimSlack allows for a file system whose clock is coarse, or behind ours.
-	claimSlack        = time.Minute
-	maxRecordAttempts = 25
-)
+// claimSlack allows for a file system whose clock is coarse, or behind ours.
+const claimSlack = time.Minute
 
 // DeletedFileRetention is how long, in milliseconds, the table keeps the files that it no longer needs.
 func (s *Snapshot) DeletedFileRetention() int64 {
@@ -175,17 +169,17 @@ func (v *vacuum) readLog(ctx context.Context, latest *Snapshot, lite bool) error
 		return err
 	}
 	for _, version := range slices.Sorted(maps.Keys(files.commits)) {
-		commit, a := files.commits[version], newActions()
+		commit := files.commits[version]
 		recent := commit.ModTime.UnixMilli() > v.cutoff
 		if commit.ModTime.UnixMilli() <= v.unknownCutoff && !lite {
 			continue
 		}
-		a.changeFiles = vector.NewBuilder(nil, addType, 0)
+		a := newActionsWithChanges()
 		if _, err := v.readCommit(ctx, commit, a); err != nil {
 			return err
 		}
-		v.markRemoved(newFileSet([]*part{newPart(v.location, a.removes.Vector(), nil)}))
-		changes := newFileSet([]*part{newPart(v.location, a.changeFiles.Vector(), nil)})
+		v.markRemoved(fileSetOf(v.location, a.removes.Vector()))
+		changes := fileSetOf(v.location, a.changeFiles.Vector())
 		v.markAll(changes, v.retired)
 		if recent {
 			v.progress.noteCommit(version, a)
@@ -219,26 +213,6 @@ func (v *vacuum) mark(seg *segment, row int, as map[string]bool) {
 	}
 }
 
-// vectorPath is the file that holds a row's deletion vector, or "" if there is no such file.
-func (seg *segment) vectorPath(row int) (string, error) {
-	d := seg.descriptor(row)
-	if d == nil {
-		return "", nil
-	}
-	switch text := d[pathOrInlineField].Str(row); d[storageTypeField].Str(row) {
-	case "i":
-		return "", nil
-	case "p":
-		return resolvePath(seg.location, text), nil
-	case "u":
-		if relative, err := dv.RelativePath(text); err == nil {
-			return seg.location + "/" + relative, nil
-		}
-	}
-	return "", sqlerr.New(sqlerr.DamagedData, "DELTA_DELETION_VECTOR_UNREADABLE",
-		"The log of the table at %s does not say where the deletion vector of the file %s lies.", seg.location, seg.path(row))
-}
-
 // choose keeps files that the log does not name back to unknownCutoff.
 func (v *vacuum) choose(lite bool, unknownCutoff int64) {
 	type content struct{ size, modified int64 }
@@ -261,25 +235,6 @@ func (v *vacuum) choose(lite bool, unknownCutoff int64) {
 		case f.IsLink, modified > v.cutoff, v.needed[key], names[path.Base(key)], linked[content{f.Size, f.ModTime.UnixNano()}]:
 		case v.retired[key], !lite && modified <= unknownCutoff:
 			v.garbage.Files, v.garbage.Bytes = append(v.garbage.Files, v.location+"/"+f.Name), v.garbage.Bytes+f.Size
-		}
-	}
-}
-
-// Record commits an entry in the table's history that changes nothing. commit is Commit, or stands in for it.
-func (l *Logs) Record(ctx context.Context, table *Snapshot, operation Operation, commit func(context.Context, *Snapshot, CommitOptions) (int64, error)) error {
-	for attempt := 1; ; attempt++ {
-		latest, err := l.Latest(ctx, table.location)
-		if err != nil {
-			return err
-		}
-		if latest.ID() != table.ID() {
-			return metadataChanged(table.location, latest.version)
-		}
-		entry := latest.stage()
-		entry.staged.recorded, entry.staged.narrowed = true, true
-		_, err = commit(ctx, entry, CommitOptions{Operation: operation})
-		if err == nil || attempt == maxRecordAttempts || sqlerr.From(err).State != sqlerr.SerializationFailure {
-			return err
 		}
 	}
 }

@@ -160,7 +160,7 @@ func (v *logVerifier) compareState(summary, location string, stored, replayed *S
 	} else if !sameJSON(stored.metadata, replayed.metadata) {
 		differs("the metadata")
 	}
-	_, expire := replayed.metadata.Properties["delta.setTransactionRetentionDuration"]
+	_, expire := replayed.metadata.Properties[txnRetentionProperty]
 	for _, id := range slices.Sorted(maps.Keys(replayed.txns)) {
 		if txn, kept := stored.txns[id]; kept && txn.Version != replayed.txns[id].Version || !kept && !expire {
 			differs("the version of the application " + id)

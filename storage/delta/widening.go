@@ -11,8 +11,8 @@ import (
 
 const typeChangesKey = "delta.typeChanges"
 
-// widens reports whether the protocol lets values stored as one scalar type be read as another.
-func widens(from, to *types.Type) bool {
+// Widens reports whether the protocol lets values stored as one scalar type be read as another.
+func Widens(from, to *types.Type) bool {
 	switch {
 	case from.Unbounded().Equal(to.Unbounded()), from.Kind == types.KindNull:
 		return true
@@ -34,20 +34,35 @@ func widens(from, to *types.Type) bool {
 
 // checkTypeChanges refuses a table whose older files hold a type that cannot be widened.
 func (s *Snapshot) checkTypeChanges() error {
-	return eachStructField(s.fields, func(f types.Field) error {
+	change := s.findTypeChange(func(from, to *types.Type) bool { return !Widens(from, to) })
+	if change == nil {
+		return nil
+	}
+	return sqlerr.New("0AKDC", "DELTA_UNSUPPORTED_TYPE_CHANGE_IN_SCHEMA",
+		"The table at %s cannot be read, because the type of %s was changed from %v to %v, which is not a supported widening.",
+		s.location, types.Quote(change.field), change.from, change.to)
+}
+
+// typeChange has its types as the schema spells them.
+type typeChange struct {
+	field    string
+	from, to any
+}
+
+// findTypeChange returns the first recorded change that matches or names an unknown type, or nil.
+func (s *Snapshot) findTypeChange(matches func(from, to *types.Type) bool) *typeChange {
+	for f := range structFields(s.fields) {
 		changes, _ := f.Metadata[typeChangesKey].([]any)
 		for _, item := range changes {
 			change, _ := item.(map[string]any)
 			from, fromErr := parseType(change["fromType"])
 			to, toErr := parseType(change["toType"])
-			if fromErr != nil || toErr != nil || !widens(from, to) {
-				return sqlerr.New("0AKDC", "DELTA_UNSUPPORTED_TYPE_CHANGE_IN_SCHEMA",
-					"The table at %s cannot be read, because the type of %s was changed from %v to %v, which is not a supported widening.",
-					s.location, types.Quote(f.Name), change["fromType"], change["toType"])
+			if fromErr != nil || toErr != nil || matches(from, to) {
+				return &typeChange{f.Name, change["fromType"], change["toType"]}
 			}
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // mayHoldFloats reports whether some files may store a DOUBLE column as FLOAT.

@@ -142,7 +142,7 @@ func TestIcebergRules(t *testing.T) {
 func TestClusteringKeysHaveStatistics(t *testing.T) {
 	logs, location := newLogs(), tempLocation(t)
 	s := must(Absent(location).Define(withProperties(idTable, indexedColumnsProperty, "0", mappingModeProperty, byName)))
-	must(commit(t, logs, must(stage(t, logs, must(s.ClusterBy([][]string{{"ID"}})), ids(4)))))
+	must(commit(t, logs, must(stage(t, logs, must(s.clusterBy([][]string{{"ID"}})), ids(4)))))
 	name := s.physicalName(s.fields[0])
 	wantInCommit(t, location, 0, `"clustering"`, `[[\"`+name+`\"]]`, `\"minValues\":{\"`+name+`\":4}`)
 	if s = latest(t, location); !slices.Equal(s.ClusteringColumns(), []string{"id"}) || len(must(s.Define(idTable)).ClusteringColumns()) > 0 {
@@ -166,13 +166,13 @@ func TestCheckpointsKeepWhatHasNotExpired(t *testing.T) {
 		logs, location := newLogs(), tempLocation(t)
 		def := withProperties(idTable, txnRetentionProperty, retention, tombstoneRetentionProperty, retention,
 			"delta.checkpointPolicy", "v2", structStatsProperty, "true", jsonStatsProperty, "false")
-		s := must(must(create(t, logs, location, def, ids(1)).Truncate()).SetTransaction("app", 7).SetDomain("mine", "x"))
+		s := setDomain(must(create(t, logs, location, def, ids(1)).Truncate()).SetTransaction("app", 7), "mine", "x")
 		must(commit(t, logs, must(stage(t, logs, s, ids(2, 3)))))
 		time.Sleep(2 * time.Millisecond)
 		must(logs.Checkpoint(t.Context(), location))
 		s = latest(t, location)
 		version, _ := s.TransactionVersion("app")
-		if domain, _ := s.Domain("mine"); domain != "x" || (version == 7) != kept || (len(s.txns) == 1) != kept || (s.tombstones.count == 1) != kept {
+		if domain, _ := s.domain("mine"); domain != "x" || (version == 7) != kept || (len(s.txns) == 1) != kept || (s.tombstones.count == 1) != kept {
 			t.Errorf("%s: %v, %v, %d tombstones", retention, s.domains, s.txns, s.tombstones.count)
 		}
 		if seg, row := s.files.at(0); string(seg.stats(row)) != `{"numRecords":2,"minValues":{"id":2},"maxValues":{"id":3},"nullCount":{"id":0}}` {

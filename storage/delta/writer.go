@@ -251,3 +251,24 @@ func (w *Writer) Abort() {
 	w.logs.Discard(w.ctx, w.table.location, w.files)
 	w.files = nil
 }
+
+// Check refuses the rows that Write would, and writes nothing. It is for rows that are written later.
+func (w *Writer) Check(b *vector.Batch) error {
+	if err := w.prepare(); err != nil {
+		return err
+	}
+	for _, column := range w.partitionColumns {
+		for row := range b.Len {
+			if _, err := formatPartitionValue(w.table.fields[column], b.Cols[column], row); err != nil {
+				return err
+			}
+		}
+	}
+	return checkNotNull(w.table.fields, b)
+}
+
+// LimitFileSize makes the writer finish each file at about that many bytes.
+func (w *Writer) LimitFileSize(bytes int64) { w.limits.fileBytes = bytes }
+
+// CompressAside lets the writer use processors that would otherwise be idle.
+func (w *Writer) CompressAside() { w.compressesAside = true }

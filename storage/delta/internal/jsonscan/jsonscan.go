@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 )
 
-// ErrSyntax reports text that is not JSON of the expected kind.
-var ErrSyntax = errors.New("the JSON is malformed or cut short")
+// errSyntax reports text that is not JSON of the expected kind.
+var errSyntax = errors.New("the JSON is malformed or cut short")
 
 // Iterator walks the members of an object or the elements of an array.
 type Iterator struct {
@@ -43,7 +43,7 @@ func open(data []byte, opener, closer byte) Iterator {
 // Err reports, once Next has returned false, whether the text was malformed.
 func (it *Iterator) Err() error {
 	if it.failed {
-		return ErrSyntax
+		return errSyntax
 	}
 	return nil
 }
