@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/delta"
 )
@@ -49,6 +51,10 @@ type joint struct {
 	unsure atomic.Bool
 	// broken is set if another engine's commit keeps a part out of its log.
 	broken atomic.Pointer[sqlerr.Error]
+}
+
+func newJoint(lone bool) *joint {
+	return &joint{id: uuid.NewString(), intent: intent{Format: intentFormat, Lone: lone}}
 }
 
 func decodeJoint(id string, record []byte) (*joint, error) {
@@ -168,7 +174,11 @@ func loss(conflict error, stored bool) error {
 	if stored {
 		return conflict
 	}
-	return sqlerr.New(sqlerr.OutcomeUnknown, "DELTA_COMMIT_OUTCOME_UNKNOWN", "The commit may not have happened. %s", sqlerr.From(conflict).Message).
+	return inDoubt("The commit may not have happened.", conflict)
+}
+
+func inDoubt(what string, cause error) error {
+	return sqlerr.New(sqlerr.OutcomeUnknown, "DELTA_COMMIT_OUTCOME_UNKNOWN", "%s %s", what, sqlerr.From(cause).Message).
 		WithHint("Look at DESCRIBE HISTORY before writing the rows again.")
 }
 

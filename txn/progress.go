@@ -15,16 +15,16 @@ func (w *Write) Progress(ctx context.Context, key string) ([][]byte, error) {
 // AppendProgress adds a record, to be committed with the write's rows, even if there are none. Of two
 // transactions that change one key, the second to commit fails with SQLSTATE 40001.
 func (w *Write) AppendProgress(ctx context.Context, key string, record []byte) error {
-	return w.writeProgress(ctx, key, record, true)
+	return w.ownProgress(w.txn.logs.WriteProgress(ctx, w.Snapshot, key, record, true))
 }
 
 // SetProgress is AppendProgress for a record that takes the place of all earlier ones.
 func (w *Write) SetProgress(ctx context.Context, key string, record []byte) error {
-	return w.writeProgress(ctx, key, record, false)
+	return w.ownProgress(w.txn.logs.WriteProgress(ctx, w.Snapshot, key, record, false))
 }
 
-func (w *Write) writeProgress(ctx context.Context, key string, record []byte, keep bool) error {
-	next, file, err := w.txn.logs.WriteProgress(ctx, w.Snapshot, key, record, keep)
+// ownProgress takes what a write of progress returned.
+func (w *Write) ownProgress(next *delta.Snapshot, file delta.AddFile, err error) error {
 	if err == nil {
 		w.Snapshot, w.owned = next, append(w.owned, file)
 	}
@@ -46,9 +46,5 @@ func (w *Write) NewSideWriter(ctx context.Context, side *delta.Snapshot) *delta.
 
 // SetSideTable is SetProgress for a side table.
 func (w *Write) SetSideTable(ctx context.Context, key string, table delta.SideTable) error {
-	next, file, err := w.txn.logs.WriteSideTable(ctx, w.Snapshot, key, table)
-	if err == nil {
-		w.Snapshot, w.owned = next, append(w.owned, file)
-	}
-	return err
+	return w.ownProgress(w.txn.logs.WriteSideTable(ctx, w.Snapshot, key, table))
 }

@@ -8,8 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/google/uuid"
-
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/delta"
@@ -33,10 +31,8 @@ func (co *Coordinator) decides(location string) bool {
 
 // prepareShare asks the guard, since the log is then written on the server's own behalf.
 func (co *Coordinator) prepareShare(ctx context.Context, s *delta.Snapshot, name string, options delta.CommitOptions) (share, error) {
-	if guard := object.GuardOf(ctx); guard != nil {
-		if err := guard.Check(s.Location()+"/_delta_log", object.Write); err != nil {
-			return share{}, err
-		}
+	if err := object.Check(ctx, s.Location()+"/_delta_log", object.Write); err != nil {
+		return share{}, err
 	}
 	if name == "" {
 		name = "delta.`" + s.Location() + "`"
@@ -94,10 +90,6 @@ func (co *Coordinator) recordShared(ctx context.Context, s *delta.Snapshot, opti
 	return j.Parts[0].Version, nil
 }
 
-func newJoint(lone bool) *joint {
-	return &joint{id: uuid.NewString(), intent: intent{Format: intentFormat, Lone: lone}}
-}
-
 // decide commits the shares as j's parts, with the changes to names.
 func (co *Coordinator) decide(ctx context.Context, names *catalog.Tx, j *joint, shares []share) error {
 	var ids []string
@@ -130,8 +122,7 @@ func (co *Coordinator) decide(ctx context.Context, names *catalog.Tx, j *joint, 
 	j = co.known(j)
 	if _, err := co.finish(j); err != nil && j.Lone && !j.logged.Load() {
 		// Another engine's commit could still take its place.
-		return sqlerr.New(sqlerr.OutcomeUnknown, "DELTA_COMMIT_OUTCOME_UNKNOWN", "The commit is left for the next use of the table to finish. %s", sqlerr.From(err).Message).
-			WithHint("Look at DESCRIBE HISTORY before writing the rows again.")
+		return inDoubt("The commit is left for the next use of the table to finish.", err)
 	} else if err != nil {
 		// It is committed all the same, and no server shows the tables without it.
 		co.logger.Warn("cannot finish a commit", "error", err)

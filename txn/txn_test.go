@@ -88,7 +88,7 @@ func (c *client) write(target Target, change func(*delta.Snapshot) (*delta.Snaps
 			return err
 		}
 	}
-	writer := w.NewWriter(c.t.Context())
+	writer := w.newWriter(c.t.Context())
 	if err := writer.Write(&vector.Batch{Len: 1, Cols: []*vector.Vector{vector.Of(types.BigInt, int64(1))}}); err != nil {
 		return err
 	}

@@ -130,13 +130,13 @@ func (t *Txn) rival(target Target, hidden bool) *table {
 	return nil
 }
 
-// NewWriter returns a writer of files for Snapshot. Workers may call it, and its two siblings, at the same time.
-func (w *Write) NewWriter(ctx context.Context) *delta.Writer {
+func (w *Write) newWriter(ctx context.Context) *delta.Writer {
 	return w.keep(&w.writers, w.txn.logs.NewWriter(ctx, w.Snapshot))
 }
 
-// NewRewriter is NewWriter for rows that may have been in the table before. If Snapshot.TracksRows,
-// batches end with two more BIGINT columns: the id and the commit version to keep, or NULL for new ones.
+// NewRewriter returns a writer of files for Snapshot, for rows that may have been in the table before. If
+// Snapshot.TracksRows, batches end with two more BIGINT columns: the id and the commit version to keep, or
+// NULL for new ones. Workers may call it, NewChangeWriter and NewAppender at the same time.
 func (w *Write) NewRewriter(ctx context.Context) *delta.Writer {
 	return w.keep(&w.writers, w.txn.logs.NewRewriter(ctx, w.Snapshot))
 }
@@ -219,11 +219,6 @@ func (w *Write) Reads(files []int, mayMatch func(added *delta.Snapshot) (bool, e
 	w.reads = append(w.reads, delta.Read{Files: files, MayMatch: mayMatch})
 }
 
-// SetTransaction records an application's version in the same commit as the rows.
-func (w *Write) SetTransaction(appID string, version int64) {
-	w.Snapshot = w.Snapshot.SetTransaction(appID, version)
-}
-
 // Stage adds Snapshot, with the files of the closed writers, to the transaction.
 func (w *Write) Stage(operation delta.Operation) {
 	files, step := w.Files(), delta.Step{Changes: w.ChangeFiles(), Rearranges: w.Rearranges, Reads: w.reads}
@@ -279,4 +274,20 @@ func mainOperation(earlier, later delta.Operation) delta.Operation {
 		return earlier
 	}
 	return later
+}
+
+// Own makes files that no writer made part of the write, so that they are deleted unless it commits.
+func (w *Write) Own(files []delta.AddFile) { w.owned = append(w.owned, files...) }
+
+// MarkUnfinished comes before the first file of a write that may make an external table, so that a crash does
+// not leave the location looking occupied.
+func (w *Write) MarkUnfinished(ctx context.Context) error {
+	if w.target.managed() || w.start.Metadata() != nil {
+		return nil
+	}
+	logs, location := w.txn.logs, w.start.Location()
+	marker, err := logs.MarkUnfinished(ctx, location)
+	w.Own([]delta.AddFile{marker})
+	w.AfterCommit(marker.Path, func() { logs.Discard(context.Background(), location, []delta.AddFile{marker}) })
+	return err
 }

@@ -2,7 +2,6 @@ package txn
 
 import (
 	"context"
-	"slices"
 
 	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/sqlerr"
@@ -69,38 +68,4 @@ func (co *Coordinator) BeginVacuum(ctx context.Context, table *delta.Snapshot) (
 		return nil, nil, err
 	}
 	return held, end, nil
-}
-
-// Own makes files that no writer made part of the write, so that they are deleted unless it commits.
-func (w *Write) Own(files []delta.AddFile) { w.owned = append(w.owned, files...) }
-
-// noteGrowth remembers a committed table if auto compaction may follow.
-func (t *Txn) noteGrowth(tab *table) {
-	switch tab.operation.Name {
-	case "OPTIMIZE", "REORG", "RESTORE", "CLONE":
-	default:
-		if len(tab.files) > 0 {
-			t.grown = slices.DeleteFunc(t.grown, func(s *delta.Snapshot) bool { return s.Location() == tab.snapshot.Location() })
-			t.grown = append(t.grown, tab.snapshot)
-		}
-	}
-}
-
-// TakeGrown returns the tables that commits have written rows to since the last call.
-func (t *Txn) TakeGrown() (tables []*delta.Snapshot) {
-	tables, t.grown = t.grown, nil
-	return tables
-}
-
-// MarkUnfinished comes before the first file of a write that may make an external table, so that a crash does
-// not leave the location looking occupied.
-func (w *Write) MarkUnfinished(ctx context.Context) error {
-	if w.target.managed() || w.start.Metadata() != nil {
-		return nil
-	}
-	logs, location := w.txn.logs, w.start.Location()
-	marker, err := logs.MarkUnfinished(ctx, location)
-	w.Own([]delta.AddFile{marker})
-	w.AfterCommit(marker.Path, func() { logs.Discard(context.Background(), location, []delta.AddFile{marker}) })
-	return err
 }
