@@ -64,3 +64,13 @@ func TestMergesOfDifferentTextKeysDoNotConflict(t *testing.T) {
 	first.fails("COMMIT", "40001")
 	second.want("SELECT count(*), sum(n) FROM t", "5 5 SELECT 1")
 }
+
+func TestChangeDependsOnWhatItsRecursionReads(t *testing.T) {
+	e := open(t, t.TempDir())
+	first, second := connect(t, e), connect(t, e)
+	first.want("CREATE TABLE t PARTITIONED BY (region) AS SELECT * FROM VALUES ('east', 1), ('west', 1) v(region, n)", "SELECT 2")
+	first.want(`BEGIN; DELETE FROM t WHERE region = 'east' AND n IN (
+		WITH RECURSIVE r AS (SELECT n FROM t WHERE region = 'west' UNION ALL SELECT n + 1 FROM r WHERE n < 3) SELECT n FROM r)`, "DELETE 1")
+	second.want("DELETE FROM t WHERE region = 'west'", "DELETE 1")
+	first.fails("COMMIT", "40001")
+}

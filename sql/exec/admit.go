@@ -18,7 +18,7 @@ const (
 // admit waits for the statement's turn, if memory is short.
 func (r *run) admit(root plan.Node) error {
 	r.admitted = true
-	input := inputBytes(root, map[*plan.Subplan]bool{})
+	input := inputBytes(root)
 	if input < negligibleBytes {
 		return nil
 	}
@@ -27,8 +27,8 @@ func (r *run) admit(root plan.Node) error {
 }
 
 // inputBytes estimates the size of all that a plan reads.
-func inputBytes(root plan.Node, seen map[*plan.Subplan]bool) (bytes float64) {
-	plan.Walk(root, func(n plan.Node) {
+func inputBytes(root plan.Node) (bytes float64) {
+	walkWithSubplans(root, func(n plan.Node) {
 		switch n := n.(type) {
 		case *plan.Scan:
 			if _, isSystem := n.Table.(*lazyTable); !isSystem {
@@ -36,12 +36,6 @@ func inputBytes(root plan.Node, seen map[*plan.Subplan]bool) (bytes float64) {
 			}
 		case *plan.Range:
 			bytes += math.Abs((float64(n.End)-float64(n.Start))/float64(n.Step)) * guessedValueBytes
-		}
-		for _, s := range plan.Subplans(n) {
-			if !seen[s] {
-				seen[s] = true
-				bytes += inputBytes(s.Root, seen)
-			}
 		}
 	})
 	return bytes

@@ -19,7 +19,7 @@ func (rt *Runtime) Analyze(ctx context.Context, q *plan.Query) (text string, err
 	start := time.Now()
 	r := rt.newRun(ctx)
 	defer r.account.close()
-	r.balanced = isSteady(q.Root, map[*plan.Subplan]bool{})
+	r.balanced = isSteady(q.Root)
 	r.watch(q.Root)
 	segments, err := r.open(q.Root)
 	if err != nil {

@@ -203,7 +203,7 @@ func (r *run) openOperator(n, original plan.Node) ([]segment, error) {
 	case *plan.Generate:
 		return r.openStage(n.Input, r.generateStage(n))
 	case *plan.Recursive:
-		return r.openRecursive(n), nil
+		return r.openRecursive(n)
 	case *plan.Previous:
 		return segmentsOf(r.batchSource(r.previous[n.Recursion])), nil
 	case *plan.Join:

@@ -145,7 +145,7 @@ func (s *Stream) Next() (*vector.Batch, error) {
 func (s *Stream) next() (b *vector.Batch, err error) {
 	defer sqlerr.Recover(&err)
 	if s.rows == nil {
-		s.run.balanced = isSteady(s.root, map[*plan.Subplan]bool{})
+		s.run.balanced = isSteady(s.root)
 		s.run.watch(s.root)
 		segments, err := s.run.open(s.root)
 		if err != nil {

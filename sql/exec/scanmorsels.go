@@ -144,16 +144,8 @@ func (s *scan) divide(ctx context.Context, morsels []scanMorsel) ([]scanMorsel, 
 
 // isSteady reports whether no expression under n is volatile. Seeded random numbers start afresh
 // in each morsel, so the morsels of other plans must not depend on what is cached.
-func isSteady(n plan.Node, seen map[*plan.Subplan]bool) bool {
+func isSteady(n plan.Node) bool {
 	steady := true
-	plan.Walk(n, func(n plan.Node) {
-		steady = steady && !hasVolatile(n)
-		for _, s := range plan.Subplans(n) {
-			if !seen[s] {
-				seen[s] = true
-				steady = steady && isSteady(s.Root, seen)
-			}
-		}
-	})
+	walkWithSubplans(n, func(n plan.Node) { steady = steady && !hasVolatile(n) })
 	return steady
 }

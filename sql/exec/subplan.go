@@ -139,3 +139,20 @@ func withoutSubqueries(filters []plan.Expr) []plan.Expr {
 		return plan.Any(filter, func(e plan.Expr) bool { _, waits := e.(*plan.Scalar); return waits })
 	})
 }
+
+// walkWithSubplans is plan.Walk that also enters each subplan, once. It returns those.
+func walkWithSubplans(root plan.Node, visit func(plan.Node)) (subplans []*plan.Subplan) {
+	seen := map[*plan.Subplan]bool{}
+	var enter func(plan.Node)
+	enter = func(n plan.Node) {
+		visit(n)
+		for _, s := range plan.Subplans(n) {
+			if !seen[s] {
+				seen[s], subplans = true, append(subplans, s)
+				plan.Walk(s.Root, enter)
+			}
+		}
+	}
+	plan.Walk(root, enter)
+	return subplans
+}

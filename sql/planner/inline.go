@@ -11,14 +11,7 @@ import (
 // subplan that is used twice: the two uses must see the same rows.
 func (b *binder) inlineSubplans(main *plan.Subplan) {
 	plans := dependenciesFirst(main)
-	uses := map[*plan.Subplan]int{}
-	for _, s := range plans {
-		plan.Walk(s.Root, func(n plan.Node) {
-			if shared, ok := n.(*plan.Shared); ok {
-				uses[shared.Subplan]++
-			}
-		})
-	}
+	uses := countUses(plans)
 	plain, recursive, inlined := map[*plan.Subplan]bool{}, map[*plan.Subplan]bool{}, map[*plan.Subplan]bool{}
 	for _, s := range plans {
 		plain[s], recursive[s] = isPlainScan(s.Root, plain), recurses(s.Root, recursive)
@@ -41,6 +34,31 @@ func (b *binder) inlineSubplans(main *plan.Subplan) {
 			s.Root = rewriteAll(s.Root, inline)
 		}
 	}
+}
+
+// countUses takes plans with their dependencies first. The step of a recursion uses a volatile
+// subplan many times, but one that holds a recursion itself must still be inlined.
+func countUses(plans []*plan.Subplan) map[*plan.Subplan]int {
+	uses, volatile, recursive := map[*plan.Subplan]int{}, map[*plan.Subplan]bool{}, map[*plan.Subplan]bool{}
+	again := func(n plan.Node) {
+		if shared, ok := n.(*plan.Shared); ok && volatile[shared.Subplan] && !recursive[shared.Subplan] {
+			uses[shared.Subplan]++
+		}
+	}
+	for _, s := range plans {
+		recursive[s] = recurses(s.Root, recursive)
+		plan.Walk(s.Root, func(n plan.Node) {
+			switch n := n.(type) {
+			case *plan.Shared:
+				uses[n.Subplan]++
+				volatile[s] = volatile[s] || volatile[n.Subplan]
+			case *plan.Recursive:
+				plan.Walk(n.Step, again)
+			}
+			volatile[s] = volatile[s] || plan.AnyVolatile(plan.PartsOf(n).Values())
+		})
+	}
+	return uses
 }
 
 // recurses reports whether a plan holds a recursion, or uses one of the given subplans.
