@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -16,6 +17,9 @@ func TestParameterInference(t *testing.T) {
 		"SELECT 1 FROM p WHERE $1 IS NULL OR i = $1":                         "[int]",
 		"SELECT round(n, $1), array_contains(a, $2), a @> $3, s ~ $4 FROM p": "[int int array<int> string]",
 		"SELECT string_agg(s, $1), json_build_object($2::varchar, 1) FROM p": "[string string]",
+		"SELECT to_char(n, $1), mask(s, $2), to_binary(s, $3) FROM p":        "[string string string]",
+		"SELECT sort_array(a, $1), to_char(binary(s), $2) FROM p":            "[boolean string]",
+		"SELECT first(i, $1), mode(i, $2), approx_top_k(i, 9, $3) FROM p":    "[boolean boolean int]",
 		"SELECT * FROM generate_series(1, $1)":                               "[int]",
 		"SELECT d FROM p UNION ALL SELECT $1":                                "[date]",
 		"INSERT INTO p (i, d, a) SELECT $1, $2, $3":                          "[int date array<int>]",
@@ -25,6 +29,19 @@ func TestParameterInference(t *testing.T) {
 			t.Errorf("%s: %v", sql, err)
 		} else if got := fmt.Sprint(s.ParamTypes); got != want {
 			t.Errorf("%s: got %s, want %s", sql, got, want)
+		}
+	}
+}
+
+func TestParametersStandForConstants(t *testing.T) {
+	c := connect(t, open(t, t.TempDir()))
+	for _, call := range []string{"approx_count_distinct(id, $1)", "histogram_numeric(id, $1)", "percentile(id, $1)"} {
+		_, err := c.Prepare(t.Context(), "SELECT "+call+" FROM range(3)", nil)
+		check(t, err)
+	}
+	for _, call := range []string{"date_part($1, now())", "to_number('1', $1)", "from_json('{}', $1)"} {
+		if _, err := c.Prepare(t.Context(), "SELECT "+call, nil); err == nil || !strings.Contains(err.Error(), "cannot be a parameter") {
+			t.Errorf("%s: %v", call, err)
 		}
 	}
 }

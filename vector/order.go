@@ -107,6 +107,18 @@ func AppendKey(key []byte, v *Vector, i int) []byte {
 	return appendChildKeys(key, v, i)
 }
 
+// AppendSortKey is AppendKey for a term of an ORDER BY.
+func AppendSortKey(key []byte, v *Vector, i int, descending, nullsLast bool) []byte {
+	start := len(key)
+	if key = AppendKey(key, v, i); nullsLast {
+		key[start] ^= 1
+	}
+	for j := start + 1; descending && j < len(key); j++ {
+		key[j] = ^key[j]
+	}
+	return key
+}
+
 func appendChildKeys(key []byte, v *Vector, i int) []byte {
 	for _, child := range v.Children {
 		key = AppendKey(key, child, i)

@@ -152,16 +152,7 @@ func (c *coalesce) compute(f *Frame) (*vector.Vector, error) {
 		}
 		// Later branches overwrite the rows that this one leaves NULL.
 		branches = append(branches, branch{values, left.rows})
-		valid := values.Validity(a)
-		if valid == nil {
-			break
-		}
-		nulls, n := vector.Alloc[int32](a, values.Len), 0
-		for i := range values.Len {
-			nulls[n] = int32(i)
-			n += vector.Bit(!valid.Has(i))
-		}
-		if left = left.narrow(a, nulls[:n]); left.frame == nil {
+		if left = left.narrow(a, values.Validity(a).Nulls(a, values.Len)); left.frame == nil {
 			break
 		}
 	}

@@ -66,7 +66,8 @@ type Compiler struct {
 	*splitter
 	layout   map[plan.Expr]int
 	compiled map[plan.Expr]Expr
-	shapes   map[string]Expr
+	// shapes has an expression for each shape and list of compiled arguments.
+	shapes map[string]plan.Expr
 }
 
 // NewCompiler returns a compiler for batches that hold the columns of layout.
@@ -85,7 +86,7 @@ func (c *Compiler) Within(budget Budget) *Compiler {
 
 func newCompiler(m *meter, step int, layout []plan.Expr) *Compiler {
 	c := &Compiler{splitter: &splitter{meter: m, step: step, maxStep: step}, layout: make(map[plan.Expr]int, len(layout)),
-		compiled: map[plan.Expr]Expr{}, shapes: map[string]Expr{}}
+		compiled: map[plan.Expr]Expr{}, shapes: map[string]plan.Expr{}}
 	for i, column := range layout {
 		c.layout[column] = i
 	}
@@ -131,10 +132,10 @@ func (c *Compiler) compile(e plan.Expr) Expr {
 		for _, arg := range args {
 			fmt.Fprintf(&key, " %p", arg)
 		}
-		if twin, ok := c.shapes[key.String()]; ok {
-			compiled = twin
+		if twin, ok := c.shapes[key.String()]; ok && meansTheSame(e, twin) {
+			compiled = c.compiled[twin]
 		}
-		c.shapes[key.String()] = compiled
+		c.shapes[key.String()] = e
 	}
 	if m, ok := compiled.(interface{ remembered() *memo }); ok {
 		c.memos = append(c.memos, m.remembered())
@@ -143,7 +144,16 @@ func (c *Compiler) compile(e plan.Expr) Expr {
 	return compiled
 }
 
-// build also returns what, besides its arguments, identifies the expression. "" means nothing does.
+// meansTheSame compares what a shape leaves out.
+func meansTheSame(e, twin plan.Expr) bool {
+	if call, ok := e.(*plan.Call); ok {
+		other, ok := twin.(*plan.Call)
+		return ok && call.Fn.SameAs(other.Fn)
+	}
+	return e.DataType().Equal(twin.DataType())
+}
+
+// build also returns a shape, which equal expressions have in common. With "" the expression equals no other.
 func (c *Compiler) build(e plan.Expr, args List) (Expr, string) {
 	switch e := e.(type) {
 	case *plan.Column, *plan.Variable:
@@ -176,7 +186,7 @@ func (c *Compiler) build(e plan.Expr, args List) (Expr, string) {
 		if e.Fn.Volatile || len(args) < len(e.Args) {
 			return compiled, fmt.Sprintf("call %p", e.Fn)
 		}
-		return compiled, fmt.Sprint("call ", e.Fn.Name, " ", e.Fn.Result, " ", e.Fn.Settings())
+		return compiled, fmt.Sprint("call ", e.Fn.Name, " ", e.Fn.Result)
 	}
 	panic(fmt.Sprintf("can't evaluate %T", e))
 }

@@ -67,19 +67,6 @@ func appendMeasure(out *vector.Builder, t *types.Type, x float64) {
 	}
 }
 
-// integerSetting reads a constant argument that must be from least to the greatest INT.
-func (call *Call) integerSetting(i int, least int64) (int, error) {
-	given, err := call.presentConstant(i, types.BigInt)
-	if err != nil {
-		return 0, err
-	}
-	n := given.Int(0)
-	if n < least || n > math.MaxInt32 {
-		return 0, call.mismatch("VALUE_OUT_OF_RANGE", "argument %d must be from %d to %d, but it is %d", i+1, least, math.MaxInt32, n)
-	}
-	return int(n), nil
-}
-
 func bindApproxPercentile(call *Call) (*Aggregate, error) {
 	element, params, err := call.measure()
 	if err != nil {

@@ -9,12 +9,9 @@ import (
 func init() {
 	ofIntegers := func(name, help string, op bitFoldOp) entry {
 		return entry{names: name, usage: "(integer)", help: help, minArgs: 1, maxArgs: 1, aggregate: func(call *Call) (*Aggregate, error) {
-			t := call.Args[0].Type
-			if t.Kind == types.KindNull {
-				t = types.Int
-			}
-			if !t.IsInteger() {
-				return nil, call.wrongType(0, "an integer")
+			t, err := call.integer(0)
+			if err != nil {
+				return nil, err
 			}
 			return &Aggregate{Params: []*types.Type{t}, Result: t, New: func() Accumulator { return &bitFolder{typ: t, op: op} }}, nil
 		}}

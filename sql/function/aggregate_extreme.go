@@ -13,10 +13,7 @@ func init() {
 			names: name, usage: "(expr)", help: help, minArgs: 1, maxArgs: 1,
 			aggregate: func(call *Call) (*Aggregate, error) {
 				t := call.Args[0].Type
-				if !t.Orderable() {
-					return nil, call.mismatch("INVALID_ORDERING_TYPE", "values of type %s have no order", t.SQL())
-				}
-				return extremeOf(t, rule), nil
+				return extremeOf(t, rule), call.checkOrderable(t)
 			},
 		}
 	}

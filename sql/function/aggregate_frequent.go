@@ -32,7 +32,7 @@ func bindMode(call *Call) (*Aggregate, error) {
 			"With WITHIN GROUP, mode takes no argument and one expression to order by.")
 	case call.Distinct && len(call.Args) != 1:
 		return nil, sqlerr.New(sqlerr.SyntaxError, "INVALID_WITHIN_GROUP_EXPRESSION.DISTINCT_UNSUPPORTED", "With DISTINCT, mode takes only one argument, and no WITHIN GROUP.")
-	case len(call.Args) == 2 && call.Args[1].Const == nil:
+	case len(call.Args) == 2 && call.Args[1].Const == nil && !call.Args[1].Pending:
 		return nil, sqlerr.New(sqlerr.DatatypeMismatch, "NON_FOLDABLE_ARGUMENT", "The second argument of mode must be a constant.")
 	case len(call.Order) == 1:
 		params, descending = []*types.Type{call.Order[0].Type}, call.Order[0].Descending
@@ -42,9 +42,10 @@ func bindMode(call *Call) (*Aggregate, error) {
 		}
 	case len(call.Args) == 2:
 		// Ties always go to the smallest value, which is what the flag asks for.
-		if flag := call.Args[1]; flag.Type.Kind != types.KindBoolean || flag.Const.IsNull(0) {
-			return nil, call.wrongType(1, "the constant TRUE or FALSE")
+		if _, err := call.flag(1); err != nil {
+			return nil, err
 		}
+		params[1] = types.Boolean
 	}
 	t := params[0]
 	return countingAggregate(Aggregate{Name: name, Params: params, Result: t}, func(ofCounts bool) Accumulator {
@@ -67,6 +68,8 @@ func bindTopK(call *Call) (*Aggregate, error) {
 			return nil, sqlerr.New(sqlerr.NullNotAllowed, "APPROX_TOP_K_NULL_ARG", "The %s of approx_top_k cannot be NULL.", names[i])
 		case v.Int(0) <= 0:
 			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "APPROX_TOP_K_NON_POSITIVE_ARG", "The %s of approx_top_k must be positive.", names[i])
+		case call.Args[i+1].Pending:
+			limits[i] = [2]int64{1, mostTracked}[i]
 		default:
 			limits[i] = v.Int(0)
 		}

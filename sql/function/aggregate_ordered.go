@@ -99,23 +99,11 @@ func (a *sortingCollector) Update(c *Context, groups []int32, args []*vector.Vec
 			continue
 		}
 		for k, term := range a.order {
-			a.keys = appendOrderKey(a.keys, term, args[a.firstTerm+k], i)
+			a.keys = vector.AppendSortKey(a.keys, args[a.firstTerm+k], i, term.Descending, term.NullsLast)
 		}
 		a.ends = append(a.ends, len(a.keys))
 	}
 	return a.collector.Update(c, groups, args)
-}
-
-func appendOrderKey(keys []byte, term Order, v *vector.Vector, row int) []byte {
-	if v.IsNull(row) {
-		return append(keys, byte(2*vector.Bit(term.NullsLast)))
-	}
-	start := len(keys) + 1
-	keys = vector.AppendKey(keys, v, row)
-	for k := start; term.Descending && k < len(keys); k++ {
-		keys[k] = ^keys[k]
-	}
-	return keys
 }
 
 func (a *sortingCollector) Merge(other Accumulator, from, to []int32) error {

@@ -64,15 +64,6 @@ func (call *Call) shares(i int) (s shares, err error) {
 	return s, nil
 }
 
-// presentConstant is constant for an argument that must not be NULL.
-func (call *Call) presentConstant(i int, t *types.Type) (*vector.Vector, error) {
-	v, err := call.constant(i, t)
-	if err == nil && v.IsNull(0) {
-		return nil, call.mismatch("UNEXPECTED_NULL", "argument %d must not be NULL", i+1)
-	}
-	return v, err
-}
-
 func (s shares) resultOf(element *types.Type) *types.Type {
 	if s.isArray {
 		return types.Array(element)

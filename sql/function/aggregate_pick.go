@@ -24,11 +24,11 @@ func bindPick(call *Call, name string, rule pickRule) (*Aggregate, error) {
 	t, skipNulls := call.Args[0].Type, call.IgnoreNulls
 	params := []*types.Type{t}
 	if len(call.Args) == 2 {
-		flag := call.Args[1]
-		if flag.Type.Kind != types.KindBoolean || flag.Const == nil || flag.Const.IsNull(0) {
-			return nil, call.wrongType(1, "the constant TRUE or FALSE")
+		flag, err := call.flag(1)
+		if err != nil {
+			return nil, err
 		}
-		params, skipNulls = append(params, types.Boolean), skipNulls || vector.At[bool](flag.Const, 0)
+		params, skipNulls = append(params, types.Boolean), skipNulls || flag
 	}
 	if skipNulls {
 		// Calls are told apart by name and arguments, and IGNORE NULLS is not an argument.

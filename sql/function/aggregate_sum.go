@@ -2,12 +2,10 @@ package function
 
 import (
 	"math"
-	"math/bits"
 	"strings"
 
 	"github.com/apache/arrow/go/v15/arrow/decimal128"
 
-	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/vector"
 )
@@ -259,8 +257,7 @@ func (a *exactSum) Result(c *Context, first int) (*vector.Vector, error) {
 		case a.nullOnOverflow:
 			out.setNull(i)
 		default:
-			return nil, sqlerr.New(sqlerr.NumericOutOfRange, "ARITHMETIC_OVERFLOW", "Overflow in an aggregate: the result does not fit %s.", a.result.SQL()).
-				WithHint("try_sum and try_avg give NULL instead.")
+			return nil, aggregateOverflow(a.result).WithHint("try_sum and try_avg give NULL instead.")
 		}
 	}
 	switch {
@@ -327,26 +324,4 @@ func (a *exactSum) finish(g int) (vector.Int128, bool) {
 		return x, ok && x == vector.Widen(int64(int32(x.LowBits())))
 	}
 	return x, ok && totalIsNarrow(x)
-}
-
-// scaledAverage returns total·10^digits / count, with halves rounded away from zero.
-func scaledAverage(total vector.Int128, digits int, count uint64) (vector.Int128, bool) {
-	size, factor := total.Abs(), decimal128.GetScaleMultiplier(digits).LowBits()
-	spill, low := bits.Mul64(size.LowBits(), factor)
-	top, high := bits.Mul64(uint64(size.HighBits()), factor)
-	low, carry := bits.Add64(low, count/2, 0)
-	high, carry = bits.Add64(high, spill, carry)
-	if top += carry; top >= count {
-		return total, false
-	}
-	var rest uint64
-	if top|high != 0 {
-		high, rest = bits.Div64(top, high, count)
-	}
-	low, _ = bits.Div64(rest, low, count)
-	average := decimal128.New(int64(high), low)
-	if total.Sign() < 0 {
-		average = average.Negate()
-	}
-	return average, high <= math.MaxInt64
 }

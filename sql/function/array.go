@@ -228,14 +228,14 @@ func bindArrayInsert(index int) func(*Call) (*Scalar, error) {
 			case args[0].IsNull(i) || index == 0 && args[1].IsNull(i):
 				return errNull
 			case index == 0:
-				return insertElement(c, out, args[0], args[2], i, int(args[1].Int(i)))
+				return insertElement(out, args[0], args[2], i, int(args[1].Int(i)))
 			}
-			return insertElement(c, out, args[0], args[1], i, index)
+			return insertElement(out, args[0], args[1], i, index)
 		}).scalar(params[0], params...), nil
 	}
 }
 
-func insertElement(c *Context, out *vector.Builder, array, element *vector.Vector, i, index int) error {
+func insertElement(out *vector.Builder, array, element *vector.Vector, i, index int) error {
 	if index == 0 {
 		return indexOfZeroError()
 	}

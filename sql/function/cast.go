@@ -25,9 +25,9 @@ func init() {
 	register("conversion", entry{
 		names: "typeof", usage: "(expr)", help: "Returns the name of the type of expr.", minArgs: 1, maxArgs: 1,
 		scalar: func(call *Call) (*Scalar, error) {
-			name := vector.OfStrings(types.String, call.Args[0].Type.String())
-			kernel := func(c *Context, _ []*vector.Vector) (*vector.Vector, error) { return name.Repeat(0, c.Rows), nil }
-			return &Scalar{Params: call.argTypes(), Result: types.String, Kernel: kernel, Total: true, Reads: -1}, nil
+			s := fixedBody(vector.OfStrings(types.String, call.Args[0].Type.String())).scalar(types.String, call.argTypes()...)
+			s.Reads = -1
+			return s, nil
 		},
 	})
 }

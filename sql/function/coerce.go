@@ -189,3 +189,16 @@ func convertsExactly(env *Env, v *vector.Vector, to, common *types.Type) bool {
 	}
 	return err == nil && vector.Compare(got, 0, want, 0) == 0
 }
+
+// sharedType returns the one type that can hold all those in list, which is VOID if it is empty.
+func (call *Call) sharedType(list []*types.Type) (*types.Type, error) {
+	shared := types.Null
+	for _, t := range list {
+		wider, ok := CommonType(call.Env, shared, t)
+		if !ok {
+			return nil, call.mismatch("DATA_DIFF_TYPES", "%s and %s have no type in common", shared.SQL(), t.SQL())
+		}
+		shared = wider
+	}
+	return shared, nil
+}

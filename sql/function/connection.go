@@ -48,7 +48,11 @@ func envEntry(names, help string, get func(env *Env) *vector.Vector) entry {
 	return entry{names: names, usage: "()", help: help, scalar: func(call *Call) (*Scalar, error) {
 		call.Env.varies(call.Name + "()")
 		v := get(call.Env)
-		kernel := func(c *Context, _ []*vector.Vector) (*vector.Vector, error) { return v.Repeat(0, c.Rows), nil }
-		return &Scalar{Result: v.Type, Kernel: kernel, Total: true}, nil
+		return fixedBody(v).scalar(v.Type), nil
 	}}
+}
+
+// constantEntry is a function without arguments whose value is the same in every statement.
+func constantEntry(names, help string, v *vector.Vector) entry {
+	return entry{names: names, usage: "()", help: help, scalar: signature(v.Type, fixedBody(v))}
 }

@@ -41,16 +41,6 @@ func init() {
 	)
 }
 
-// exactSignature is signature for a function of one argument that takes no implicit cast.
-func exactSignature(result *types.Type, b body, param *types.Type) func(*Call) (*Scalar, error) {
-	return func(call *Call) (*Scalar, error) {
-		if kind := call.Args[0].Type.Kind; kind != param.Kind && kind != types.KindNull {
-			return nil, call.wrongType(0, param.SQL())
-		}
-		return b.scalar(result, param), nil
-	}
-}
-
 func bindEpochCount(call *Call, unit int64) (*Scalar, error) {
 	switch t := call.Args[0].Type; {
 	case t.IsInteger() || t.Kind == types.KindNull:

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -130,13 +131,12 @@ var (
 
 func bindDatePart(call *Call) (*Scalar, error) {
 	given, err := call.constant(0, types.String)
-	if err != nil {
+	if err = cmp.Or(err, call.refuseParameter(0)); err != nil {
 		return nil, err
 	}
 	source := call.Args[1].Type
 	if given.IsNull(0) {
-		return rowwise(func(*Context, *vector.Builder, []*vector.Vector, int) error { return errNull }).
-			infallible().scalar(types.Double, types.String, source), nil
+		return alwaysNull().scalar(types.Double, types.String, source), nil
 	}
 	spelling := strings.ToLower(given.Str(0))
 	field := sparkFields[spelling]
@@ -158,15 +158,6 @@ func bindDatePart(call *Call) (*Scalar, error) {
 		bound.Name = "postgres_date_part"
 	}
 	return bound, err
-}
-
-// afterFirstArg keeps from b an argument that binding has dealt with.
-func afterFirstArg(b body) body {
-	run := b.run
-	b.run = func(c *Context, result *types.Type, args []*vector.Vector, lenient bool) (*vector.Vector, error) {
-		return run(c, result, args[1:], lenient)
-	}
-	return b
 }
 
 // datetimeField finds a field of the second argument. The result type is nil if there is no such field.

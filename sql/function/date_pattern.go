@@ -76,50 +76,6 @@ func (call *Call) checkPattern(compile func(string) (timeLayout, error)) (err er
 	return err
 }
 
-// textLookup finds what an argument's text stands for, such as a compiled pattern or a zone.
-type textLookup[T any] struct {
-	find func(string) (T, error)
-	// fixed says that value serves every row.
-	fixed bool
-	value T
-	seen  map[string]T
-}
-
-// lookupArg resolves argument i at once if it is constant, or the text absent if there is no such
-// argument. Each batch must work on its own copy of the result.
-func lookupArg[T any](call *Call, i int, absent string, find func(string) (T, error)) textLookup[T] {
-	l := textLookup[T]{find: find}
-	text, known := absent, i >= len(call.Args)
-	if !known {
-		text, known = call.literalText(i)
-	}
-	if known {
-		var err error
-		l.value, err = find(text)
-		l.fixed = err == nil
-	}
-	return l
-}
-
-func (l *textLookup[T]) at(args []*vector.Vector, i, row int) (T, error) {
-	if l.fixed {
-		return l.value, nil
-	}
-	text := args[i].Str(row)
-	found, ok := l.seen[text]
-	if ok {
-		return found, nil
-	}
-	found, err := l.find(text)
-	if err == nil {
-		if l.seen == nil {
-			l.seen = map[string]T{}
-		}
-		l.seen[text] = found
-	}
-	return found, err
-}
-
 // formatTimes writes the first argument, which counts units of that many microseconds, by the second.
 func formatTimes(call *Call, unit int64, zone *time.Location) body {
 	shared := lookupArg(call, 1, defaultTimePattern, call.Env.formatLayout)
@@ -219,22 +175,11 @@ func bindDatetimeParse(call *Call, result *types.Type) (*Scalar, error) {
 	return call.bind(result, b, types.String)
 }
 
-// onlyFirstArg keeps from b a pattern that a date or timestamp has no need of.
-func onlyFirstArg(b body) body {
-	run := b.run
-	b.run = func(c *Context, result *types.Type, args []*vector.Vector, lenient bool) (*vector.Vector, error) {
-		return run(c, result, args[:1], lenient)
-	}
-	return b
-}
-
 func bindUnixTimestamp(call *Call) (*Scalar, error) {
 	if len(call.Args) == 0 {
 		call.Env.varies("unix_timestamp()")
 		now := vector.Of(types.BigInt, datetime.FloorDiv(call.Env.Now, datetime.MicrosPerSecond))
-		return vectorwise(func(c *Context, _ *types.Type, _ []*vector.Vector) (*vector.Vector, error) {
-			return now.Repeat(0, c.Rows), nil
-		}).infallible().scalar(types.BigInt), nil
+		return fixedBody(now).scalar(types.BigInt), nil
 	}
 	if t := call.Args[0].Type; !t.IsDatetime() && t.Kind != types.KindString && t.Kind != types.KindNull {
 		return nil, call.wrongType(0, "STRING, DATE or TIMESTAMP")

@@ -28,9 +28,13 @@ func init() {
 			help: "Rounds a timestamp down to a unit from 'year' to 'microsecond', or gives NULL for another unit.",
 			scalar: func(call *Call) (*Scalar, error) {
 				unitNamed, zone := call.truncUnits(0), call.Env.Zone
-				return call.bind(types.Timestamp, try2(func(name string, micros int64) (int64, error) {
+				bound, err := call.bind(types.Timestamp, try2(func(name string, micros int64) (int64, error) {
 					return unitNamed(name).truncate(micros, zone)
 				}), types.String, types.Timestamp)
+				if unit, _ := call.literalText(0); err == nil {
+					bound.extended = !call.Env.Spark && sparkTruncUnits[strings.ToLower(unit)] == ""
+				}
+				return bound, err
 			},
 		},
 	)

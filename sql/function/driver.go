@@ -23,45 +23,6 @@ type value interface{ vector.Fixed | string }
 // errNull, returned by a function to its driver, makes that row's result NULL.
 var errNull = errors.New("the result is NULL")
 
-// body is a kernel that has yet to learn its result type.
-type body struct {
-	run           func(c *Context, result *types.Type, args []*vector.Vector, lenient bool) (*vector.Vector, error)
-	strict, total bool
-	lenient       bool
-}
-
-// infallible declares that the function returns no error but errNull.
-func (b body) infallible() body {
-	b.total = true
-	return b
-}
-
-// nullOnError, if when is true, makes NULL of every error, as try_ functions and non-ANSI mode do.
-func (b body) nullOnError(when bool) body {
-	b.lenient, b.total = b.lenient || when, b.total || when
-	return b
-}
-
-// unless puts a faster way before b. That may look under NULLs, and returns nil to leave the batch to b.
-func (b body) unless(fast func(c *Context, result *types.Type, args []*vector.Vector) *vector.Vector) body {
-	slow := b.run
-	b.run = func(c *Context, result *types.Type, args []*vector.Vector, lenient bool) (*vector.Vector, error) {
-		if out := fast(c, result, args); out != nil {
-			return out, nil
-		}
-		return slow(c, result, args, lenient)
-	}
-	return b
-}
-
-// scalar binds b without checking any argument.
-func (b body) scalar(result *types.Type, params ...*types.Type) *Scalar {
-	kernel := func(c *Context, args []*vector.Vector) (*vector.Vector, error) {
-		return b.run(c, result, args, b.lenient)
-	}
-	return &Scalar{Params: params, Result: result, Kernel: kernel, Strict: b.strict, Total: b.total}
-}
-
 // validRows returns the rows where no argument is NULL. The bitmap may be an argument's own.
 func validRows(c *Context, args []*vector.Vector) vector.Bitmap {
 	var valid vector.Bitmap
@@ -237,4 +198,23 @@ func vectorwise(f func(c *Context, result *types.Type, args []*vector.Vector) (*
 		return f(c, result, args)
 	}
 	return body{run: run, strict: true}
+}
+
+// perBatch is rowwise or nullAware for a function that keeps buffers from row to row. open makes it.
+func perBatch(driver func(rowFunc) body, open func() rowFunc) body {
+	b := driver(nil)
+	b.run = func(c *Context, result *types.Type, args []*vector.Vector, lenient bool) (*vector.Vector, error) {
+		return driver(open()).run(c, result, args, lenient)
+	}
+	return b
+}
+
+// scratchOf returns the T that a kernel keeps from batch to batch.
+func scratchOf[T any](c *Context) *T {
+	state, ok := c.State.(*T)
+	if !ok {
+		state = new(T)
+		c.State = state
+	}
+	return state
 }

@@ -147,6 +147,9 @@ func formatMalformed(function, record string, cause error) *sqlerr.Error {
 // schemaArg reads argument i as the name of a type or a list of columns, all of whose parts may be NULL.
 func (call *Call) schemaArg(i int) (*types.Type, error) {
 	arg := call.Args[i]
+	if err := call.refuseParameter(i); err != nil {
+		return nil, err
+	}
 	if arg.Type.Kind != types.KindString || arg.Const == nil || arg.Const.IsNull(0) {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "INVALID_SCHEMA.NON_STRING_LITERAL",
 			"Argument %d of %s must be a constant string, such as 'a INT, b STRING'.", i+1, types.Quote(call.Name))
@@ -171,27 +174,6 @@ func formatNullable(t *types.Type) *types.Type {
 		fields[i] = types.Field{Name: f.Name, Type: formatNullable(f.Type), NotNull: t.Kind == types.KindMap && i == 0}
 	}
 	return &types.Type{Kind: t.Kind, Fields: fields}
-}
-
-// exactly is expect without implicit casts, except from VOID.
-func (call *Call) exactly(want ...*types.Type) ([]*types.Type, error) {
-	for i, arg := range call.Args {
-		if t := want[min(i, len(want)-1)]; t != nil && arg.Type.Kind != types.KindNull && arg.Type.Kind != t.Kind {
-			return nil, call.wrongType(i, t.SQL())
-		}
-	}
-	return call.expect(want...)
-}
-
-// bindReading is bind with exactly, for a body that reads only the first arguments.
-func (call *Call) bindReading(reads int, result *types.Type, b body, want ...*types.Type) (*Scalar, error) {
-	params, err := call.exactly(want...)
-	if err != nil {
-		return nil, err
-	}
-	s := b.scalar(result, params...)
-	s.Reads = reads
-	return s, nil
 }
 
 // sampleArg returns the constant text from which a schema is inferred.

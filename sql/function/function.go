@@ -91,7 +91,7 @@ type Call struct {
 }
 
 // Scalar is a function with one result for each row, bound to the types of its arguments.
-// Calls with equal Name, Result, Settings and arguments are taken to be the same.
+// Calls with equal arguments are computed once if SameAs says so.
 type Scalar struct {
 	// Name is the function's main name. Bind fills it in if it is empty.
 	Name string
@@ -120,20 +120,29 @@ type Scalar struct {
 	Call    *Call
 	Target  *types.Type
 	Choices *vector.Vector
+
+	// extended says that the call may rely on what the default dialect adds to Spark's function.
+	extended bool
 }
 
-// Settings are those that can differ between the calls of one statement.
-type Settings struct {
-	ANSI bool
-	Zone string
+// SameAs reports whether two functions give the same result for the same arguments in one row.
+// A volatile one is bound once for each call in the statement, and is only the same as itself.
+func (s *Scalar) SameAs(o *Scalar) bool {
+	sameTarget := s.Target == o.Target || s.Target != nil && o.Target != nil && s.Target.Equal(o.Target)
+	return s == o || !s.Volatile && s.Name == o.Name && s.Result.Equal(o.Result) && sameTarget && s.settings() == o.settings()
 }
 
-// Settings returns those under which s was bound.
-func (s *Scalar) Settings() Settings {
+// settings are those that can differ between the calls of one statement.
+type settings struct {
+	ansi, extended bool
+	zone           string
+}
+
+func (s *Scalar) settings() settings {
 	if s.Env == nil {
-		return Settings{}
+		return settings{}
 	}
-	return Settings{s.Env.ANSI, s.Env.Zone.String()}
+	return settings{s.Env.ANSI, s.extended, s.Env.Zone.String()}
 }
 
 // Kernel computes c.Rows results, of which there is at least one. The arguments come in any

@@ -24,9 +24,7 @@ func fixedRowsEntry(name, help string, build func() (names []string, columns []*
 		}
 		t, rows := types.Array(types.Struct(fields...)), columns[0].Len
 		array := listBatch{offsets: []int{0, rows}}.with(nil, t, structOf(nil, t.Elem(), rows, columns...))
-		return vectorwise(func(c *Context, _ *types.Type, _ []*vector.Vector) (*vector.Vector, error) {
-			return array.Repeat(0, c.Rows), nil
-		}).infallible().scalar(t), nil
+		return fixedBody(array).scalar(t), nil
 	}}
 }
 

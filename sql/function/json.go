@@ -61,15 +61,6 @@ func init() {
 // jsonLoose is the syntax of the functions that take no options.
 var jsonLoose = jsondoc.Syntax{SingleQuotes: true, ControlChars: true}
 
-// perBatch is rowwise or nullAware for a function that keeps buffers from row to row. open makes it.
-func perBatch(driver func(rowFunc) body, open func() rowFunc) body {
-	b := driver(nil)
-	b.run = func(c *Context, result *types.Type, args []*vector.Vector, lenient bool) (*vector.Vector, error) {
-		return driver(open()).run(c, result, args, lenient)
-	}
-	return b
-}
-
 func jsonInspector(kind jsondoc.Kind, result *types.Type, inspect func(*vector.Builder, jsondoc.Value)) func(*Call) (*Scalar, error) {
 	b := perBatch(rowwise, func() rowFunc {
 		parser := jsondoc.Parser{Syntax: jsonLoose}

@@ -42,15 +42,6 @@ func init() {
 	)
 }
 
-// literalText returns argument i if it is a constant STRING that is not NULL.
-func (call *Call) literalText(i int) (string, bool) {
-	arg := call.Args[i]
-	if arg.Const == nil || arg.Type.Kind != types.KindString || arg.Const.IsNull(0) {
-		return "", false
-	}
-	return strings.Clone(arg.Const.Str(0)), true
-}
-
 func bindLike(call *Call) (*Scalar, error) {
 	syntax, fold := likeSyntax{escape: `\`, escapesAnything: !call.Env.Spark}, call.Name == "ilike"
 	if len(call.Args) == 3 {

@@ -1,8 +1,6 @@
 package function
 
 import (
-	"slices"
-
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/vector"
 )
@@ -21,19 +19,6 @@ func (call *Call) listType(i int, kind types.Kind) (*types.Type, error) {
 	}
 	return nil, call.wrongType(i, name)
 }
-
-// refuseInSpark fails in the spark dialect unless each of these arguments has one of the kinds. Spark
-// converts no argument of some functions, but the default dialect does, for PostgreSQL's clients.
-func (call *Call) refuseInSpark(want string, kinds []types.Kind, args ...int) error {
-	for _, i := range args {
-		if call.Env.Spark && i < len(call.Args) && !slices.Contains(kinds, call.Args[i].Type.Kind) {
-			return call.wrongType(i, want)
-		}
-	}
-	return nil
-}
-
-var upToInt = []types.Kind{types.KindTinyInt, types.KindSmallInt, types.KindInt}
 
 // listBatch is a batch of arrays or maps, with the elements of all rows end to end.
 type listBatch struct {
@@ -142,12 +127,6 @@ func listwise(f func(c *Context, result *types.Type, b listBatch, args []*vector
 	}).notStrict()
 }
 
-// notStrict declares that the result need not be NULL where an argument is.
-func (b body) notStrict() body {
-	b.strict = false
-	return b
-}
-
 // zipLists lines up the elements of some arrays, with NULLs after the end of the shorter ones.
 // It has a child for each array.
 func zipLists(c *Context, arrays []*vector.Vector) (listBatch, error) {
@@ -189,16 +168,6 @@ func structOf(a *vector.Arena, t *types.Type, n int, fields ...*vector.Vector) *
 		v.Children = append(v.Children, field.Flat(a))
 	}
 	return v
-}
-
-// scratchOf returns the T that a kernel keeps from batch to batch.
-func scratchOf[T any](c *Context) *T {
-	state, ok := c.State.(*T)
-	if !ok {
-		state = new(T)
-		c.State = state
-	}
-	return state
 }
 
 // listTypes is listType for each of the first n arguments.

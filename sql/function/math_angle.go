@@ -10,8 +10,8 @@ import (
 func init() {
 	reciprocal := func(f func(float64) float64) body { return map1(func(x float64) float64 { return 1 / f(x) }) }
 	register("math",
-		envEntry("pi", "Returns the number pi.", func(*Env) *vector.Vector { return vector.Of(types.Double, math.Pi) }),
-		envEntry("e", "Returns Euler's number.", func(*Env) *vector.Vector { return vector.Of(types.Double, math.E) }),
+		constantEntry("pi", "Returns the number pi.", vector.Of(types.Double, math.Pi)),
+		constantEntry("e", "Returns Euler's number.", vector.Of(types.Double, math.E)),
 		ofDouble("sin", "Returns the sine of an angle in radians.", map1(math.Sin)),
 		ofDouble("cos", "Returns the cosine of an angle in radians.", map1(math.Cos)),
 		ofDouble("tan", "Returns the tangent of an angle in radians.", map1(math.Tan)),

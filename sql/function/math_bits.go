@@ -35,12 +35,9 @@ func bitOperator(names, help string, f func(x, y int64) int64) entry {
 }
 
 func bindBitNot(call *Call) (*Scalar, error) {
-	t := call.Args[0].Type
-	if t.Kind == types.KindNull {
-		t = types.Int
-	}
-	if !t.IsInteger() {
-		return nil, call.wrongType(0, "an integer")
+	t, err := call.integer(0)
+	if err != nil {
+		return nil, err
 	}
 	return map1(func(x int64) int64 { return ^x }).scalar(t, t), nil
 }

@@ -142,12 +142,9 @@ func bindConv(call *Call) (*Scalar, error) {
 }
 
 func bindBitGet(call *Call) (*Scalar, error) {
-	t := call.Args[0].Type
-	if t.Kind == types.KindNull {
-		t = types.Int
-	}
-	if !t.IsInteger() {
-		return nil, call.wrongType(0, "an integer")
+	t, err := call.integer(0)
+	if err != nil {
+		return nil, err
 	}
 	width := int32(8 * vector.LayoutOf(t).Width())
 	return call.bind(types.TinyInt, try2(func(x int64, position int32) (int8, error) {

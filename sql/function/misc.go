@@ -19,9 +19,7 @@ func init() {
 			help:   "Gives NULL if condition is true, and otherwise fails the statement.",
 			scalar: signature(types.Null, nullAware(assertTrue), types.Boolean, types.String),
 		},
-		envEntry("spark_partition_id", "Gives 0, since a statement's rows are not divided into Spark's partitions.", func(*Env) *vector.Vector {
-			return vector.Of(types.Int, int32(0))
-		}),
+		constantEntry("spark_partition_id", "Gives 0, since a statement's rows are not divided into Spark's partitions.", vector.Of(types.Int, int32(0))),
 		entry{
 			names: "monotonically_increasing_id", usage: "()", scalar: bindIncreasingID,
 			help: "Gives each row a number of its own, from 0, in the order in which rows are computed.",
@@ -35,7 +33,7 @@ func raisedError(message []byte) error {
 
 func assertTrue(_ *Context, _ *vector.Builder, args []*vector.Vector, row int) error {
 	switch {
-	case !args[0].IsNull(row) && vector.At[bool](args[0], row):
+	case isTrueAt(args[0], row):
 		return errNull
 	case len(args) == 2:
 		return raisedError(AppendText(nil, args[1], row, nil))

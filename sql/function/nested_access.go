@@ -150,8 +150,8 @@ func bindArrayContains(call *Call) (*Scalar, error) {
 	if t == nil {
 		return nil, call.mismatch("ARRAY_FUNCTION_DIFF_TYPES", "cannot look for %s in %s", sought.SQL(), list.SQL())
 	}
-	if !t.Orderable() {
-		return nil, call.mismatch("INVALID_ORDERING_TYPE", "values of type %s cannot be compared", t.SQL())
+	if err := call.checkOrderable(t); err != nil {
+		return nil, err
 	}
 	return rowwise(func(_ *Context, out *vector.Builder, args []*vector.Vector, i int) error {
 		found, unknown := false, false

@@ -40,19 +40,6 @@ func init() {
 	)
 }
 
-// sharedType returns the one type that can hold all those in list, which is VOID if it is empty.
-func (call *Call) sharedType(list []*types.Type) (*types.Type, error) {
-	shared := types.Null
-	for _, t := range list {
-		wider, ok := CommonType(call.Env, shared, t)
-		if !ok {
-			return nil, call.mismatch("DATA_DIFF_TYPES", "%s and %s have no type in common", shared.SQL(), t.SQL())
-		}
-		shared = wider
-	}
-	return shared, nil
-}
-
 // bindAlternating binds b to arguments that are known to cast to two types in turn.
 func (call *Call) bindAlternating(result *types.Type, b body, even, odd *types.Type) *Scalar {
 	params := make([]*types.Type, len(call.Args))

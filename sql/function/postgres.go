@@ -111,7 +111,7 @@ func bindIntegerDivision(call *Call) (*Scalar, error) {
 // bindDateShift makes a timestamp of a date that an interval moves.
 func bindDateShift(call *Call) (*Scalar, error) {
 	for i, arg := range call.Args {
-		if other := call.Args[1-i].Type; arg.Type.Kind == types.KindDate && (other.IsInterval() || other.Kind == types.KindCalendarInterval) {
+		if other := call.Args[1-i].Type; arg.Type.Kind == types.KindDate && other.IsInterval() {
 			args := slices.Clone(call.Args)
 			args[i] = Arg{Type: types.TimestampNTZ}
 			return call.as(call.Name, args...)

@@ -142,7 +142,7 @@ func bindExpandArray(call *Call) (*Scalar, error) {
 func bindGenerateSeries(call *Call) (*Scalar, error) {
 	t := types.Null
 	for _, arg := range call.Args {
-		if arg.Type.IsDatetime() || arg.Type.IsInterval() || arg.Type.Kind == types.KindCalendarInterval {
+		if arg.Type.IsDatetime() || arg.Type.IsInterval() {
 			return bindTimeSeries(call)
 		}
 		if arg.Type.IsNumeric() {
@@ -205,7 +205,7 @@ func bindTimeSeries(call *Call) (*Scalar, error) {
 	if _, err := (&Call{Env: call.Env, Name: call.Name, Args: call.Args[:2]}).expect(t); err != nil {
 		return nil, err
 	}
-	if step := call.Args[2].Type; !step.IsInterval() && step.Kind != types.KindCalendarInterval && step.Kind != types.KindString && step.Kind != types.KindNull {
+	if step := call.Args[2].Type; !step.IsInterval() && step.Kind != types.KindString && step.Kind != types.KindNull {
 		return nil, call.wrongType(2, "an interval")
 	}
 	return rowwise(func(_ *Context, out *vector.Builder, args []*vector.Vector, row int) error {

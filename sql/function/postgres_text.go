@@ -35,7 +35,7 @@ func init() {
 		},
 		entry{names: "gen_random_uuid", usage: "()", help: "Is uuid.", scalar: sameAs("uuid")},
 		envEntry("current_role", "Is current_user.", func(env *Env) *vector.Vector { return vector.OfStrings(types.String, env.User) }),
-		envEntry("pg_client_encoding getdatabaseencoding", "Gives UTF8, the only encoding.", func(*Env) *vector.Vector { return vector.OfStrings(types.String, "UTF8") }),
+		constantEntry("pg_client_encoding getdatabaseencoding", "Gives UTF8, the only encoding.", vector.OfStrings(types.String, "UTF8")),
 		entry{
 			names: "pg_char_to_encoding", usage: "(name)", help: "Gives PostgreSQL's number for UTF8, and -1 for any other encoding.", minArgs: 1, maxArgs: 1,
 			scalar: signature(types.Int, map1(func(name string) int32 {

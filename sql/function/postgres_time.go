@@ -45,7 +45,7 @@ func bindClock(*Call) (*Scalar, error) {
 }
 
 func bindDateBin(call *Call) (*Scalar, error) {
-	if stride := call.Args[0].Type; !stride.IsInterval() && stride.Kind != types.KindCalendarInterval && stride.Kind != types.KindString && stride.Kind != types.KindNull {
+	if stride := call.Args[0].Type; !stride.IsInterval() && stride.Kind != types.KindString && stride.Kind != types.KindNull {
 		return nil, call.wrongType(0, "an interval")
 	}
 	t, _ := call.timestampType(1, 2)
@@ -192,7 +192,7 @@ func (want outcomes) bindSpans(call *Call) (*Scalar, error) {
 	if y.Kind == types.KindCalendarInterval {
 		x, y = y, x
 	}
-	mixed := x.Kind == types.KindCalendarInterval && (y.IsInterval() || y.Kind == x.Kind || y.Kind == types.KindString)
+	mixed := x.Kind == types.KindCalendarInterval && (y.IsInterval() || y.Kind == types.KindString)
 	if !mixed && (!x.IsInterval() || !y.IsInterval() || x.Kind == y.Kind) {
 		return nil, nil
 	}

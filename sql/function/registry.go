@@ -95,19 +95,20 @@ func bindRegistered(call *Call) (*Scalar, error) {
 		call.Env.varies(call.Name + "()")
 	}
 	bound, err := e.scalar(call)
-	if err == nil && bound.Name == "" {
+	if err != nil {
+		return nil, err
+	}
+	if bound.Name == "" {
 		bound.Name = e.mainName()
 	}
-	if err == nil && e.family != postgresFamily {
+	if e.family != postgresFamily {
 		bound.Call = call
 	}
-	if err == nil {
-		bound.Env = call.Env
-	}
-	if w := workloads[e.mainName()]; err == nil && w != nil {
+	if w := workloads[e.mainName()]; w != nil {
 		bound.Kernel = w.meter(bound.Kernel)
 	}
-	return bound, err
+	bound.Env = call.Env
+	return bound, nil
 }
 
 // BindAggregate is Bind for a name that IsAggregate accepts. count(*) is count with no argument.

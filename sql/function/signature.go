@@ -1,14 +1,12 @@
 package function
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/types"
-	"github.com/deltasql/deltasql/vector"
 )
 
 // signature is the binder of a function with one result type and one list of parameter types.
@@ -67,25 +65,6 @@ func (call *Call) numeric(i int) (*types.Type, error) {
 	return nil, call.wrongType(i, "NUMERIC")
 }
 
-// constant returns argument i, cast to t, in one row. It fails if the argument is not constant.
-// For a pending one it returns a likely value, which serves to describe the statement.
-func (call *Call) constant(i int, t *types.Type) (*vector.Vector, error) {
-	arg := call.Args[i]
-	if !castsImplicitly(call.Env, arg.Type, t) {
-		return nil, call.wrongType(i, t.SQL())
-	}
-	if arg.Pending && t.IsInteger() {
-		return wrap(nil, t, []int64{1}, nil), nil
-	} else if arg.Pending && t.Kind == types.KindString {
-		return vector.OfStrings(t, ""), nil
-	} else if arg.Pending && t.Kind == types.KindDouble {
-		return vector.Of(t, 0.5), nil
-	} else if arg.Const == nil {
-		return nil, call.mismatch("NON_FOLDABLE_INPUT", "argument %d must be a constant", i+1)
-	}
-	return castValue(call.Env, arg.Const, t, CastImplicit)
-}
-
 // argTypes lists the types of the arguments.
 func (call *Call) argTypes() []*types.Type {
 	list := make([]*types.Type, len(call.Args))
@@ -133,28 +112,83 @@ func storable(from, to *types.Type) bool {
 		from.IsNumeric() && to.IsNumeric() || from.IsDatetime() && to.IsDatetime()
 }
 
-// Apply runs a kernel once, on the heap. The arguments must have the types s.Params.
-func Apply(ctx context.Context, s *Scalar, rows int, args ...*vector.Vector) (*vector.Vector, error) {
-	if rows == 0 {
-		return vector.NewBuilder(nil, s.Result, 0).Vector(), nil
+// exactly is expect without implicit casts, except from VOID.
+func (call *Call) exactly(want ...*types.Type) ([]*types.Type, error) {
+	for i, arg := range call.Args {
+		if t := want[min(i, len(want)-1)]; t != nil && arg.Type.Kind != types.KindNull && arg.Type.Kind != t.Kind {
+			return nil, call.wrongType(i, t.SQL())
+		}
 	}
-	return s.Kernel(&Context{Ctx: ctx, Rows: rows}, args)
+	return call.expect(want...)
 }
 
-// ApplyOnce computes one flat row in a, which may be metered.
-func ApplyOnce(ctx context.Context, a *vector.Arena, s *Scalar, args ...*vector.Vector) (*vector.Vector, error) {
-	v, err := s.Kernel(&Context{Ctx: ctx, Arena: a, Rows: 1}, args)
+// bindReading is bind with exactly, for a body that reads only the first arguments.
+func (call *Call) bindReading(reads int, result *types.Type, b body, want ...*types.Type) (*Scalar, error) {
+	params, err := call.exactly(want...)
 	if err != nil {
 		return nil, err
 	}
-	return v.Flat(a), nil
+	s := b.scalar(result, params...)
+	s.Reads = reads
+	return s, nil
 }
 
-// castValue casts a few values while binding.
-func castValue(env *Env, v *vector.Vector, to *types.Type, mode CastMode) (*vector.Vector, error) {
-	cast, err := Cast(env, v.Type, to, mode)
-	if err != nil {
-		return nil, err
+// exactSignature is signature for a function of one argument that takes no implicit cast.
+func exactSignature(result *types.Type, b body, param *types.Type) func(*Call) (*Scalar, error) {
+	return func(call *Call) (*Scalar, error) {
+		if _, err := call.exactly(param); err != nil {
+			return nil, err
+		}
+		return b.scalar(result, param), nil
 	}
-	return Apply(context.Background(), cast, v.Len, v)
+}
+
+// integer returns the type of argument i, which must be an integer, or INT for NULL.
+func (call *Call) integer(i int) (*types.Type, error) {
+	switch t := call.Args[i].Type; {
+	case t.IsInteger():
+		return t, nil
+	case t.Kind == types.KindNull:
+		return types.Int, nil
+	}
+	return nil, call.wrongType(i, "an integer")
+}
+
+// refuseInSpark fails in the spark dialect unless each of these arguments has one of the kinds. Spark
+// converts no argument of some functions, but the default dialect does, for PostgreSQL's clients.
+func (call *Call) refuseInSpark(want string, kinds []types.Kind, args ...int) error {
+	for _, i := range args {
+		if call.Env.Spark && i < len(call.Args) && !slices.Contains(kinds, call.Args[i].Type.Kind) {
+			return call.wrongType(i, want)
+		}
+	}
+	return nil
+}
+
+var upToInt = []types.Kind{types.KindTinyInt, types.KindSmallInt, types.KindInt}
+
+// argumentsByName returns, for each parameter, which argument it is, or -1. The first is required.
+func (call *Call) argumentsByName(parameters ...string) ([]int, error) {
+	const state = "4274K"
+	places := slices.Repeat([]int{-1}, len(parameters))
+	for i, arg := range call.Args {
+		at := i
+		if arg.Keyword != "" {
+			at = slices.IndexFunc(parameters, func(name string) bool { return strings.EqualFold(name, arg.Keyword) })
+		} else if i > 0 && call.Args[i-1].Keyword != "" {
+			return nil, sqlerr.New(state, "UNEXPECTED_POSITIONAL_ARGUMENT", "An argument of %s without a name follows one with a name.", types.Quote(call.Name))
+		}
+		if at < 0 {
+			return nil, sqlerr.New(state, "UNRECOGNIZED_PARAMETER_NAME", "The function %s has no parameter %s.%s",
+				types.Quote(call.Name), types.Quote(arg.Keyword), sqlerr.Suggest(arg.Keyword, parameters))
+		}
+		if places[at] >= 0 {
+			return nil, sqlerr.New(state, "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT", "The parameter %s of %s is given twice.", types.Quote(parameters[at]), types.Quote(call.Name))
+		}
+		places[at] = i
+	}
+	if places[0] < 0 {
+		return nil, sqlerr.New(state, "REQUIRED_PARAMETER_NOT_FOUND", "The function %s needs its parameter %s.", types.Quote(call.Name), types.Quote(parameters[0]))
+	}
+	return places, nil
 }

@@ -140,7 +140,7 @@ func appendFromStrictBase64(dst []byte, s string) ([]byte, error) {
 func bindToBinary(call *Call) (*Scalar, error) {
 	format, try := "hex", call.Name == "try_to_binary"
 	if len(call.Args) == 2 {
-		v, err := call.constant(1, types.String)
+		v, err := call.constantText(1, format)
 		if err != nil {
 			return nil, err
 		}

@@ -202,32 +202,6 @@ func bindElt(call *Call) (*Scalar, error) {
 	}).nullOnError(!ansi), types.Int, t)
 }
 
-// argumentsByName returns, for each parameter, which argument it is, or -1. The first is required.
-func (call *Call) argumentsByName(parameters ...string) ([]int, error) {
-	const state = "4274K"
-	places := slices.Repeat([]int{-1}, len(parameters))
-	for i, arg := range call.Args {
-		at := i
-		if arg.Keyword != "" {
-			at = slices.IndexFunc(parameters, func(name string) bool { return strings.EqualFold(name, arg.Keyword) })
-		} else if i > 0 && call.Args[i-1].Keyword != "" {
-			return nil, sqlerr.New(state, "UNEXPECTED_POSITIONAL_ARGUMENT", "An argument of %s without a name follows one with a name.", types.Quote(call.Name))
-		}
-		if at < 0 {
-			return nil, sqlerr.New(state, "UNRECOGNIZED_PARAMETER_NAME", "The function %s has no parameter %s.%s",
-				types.Quote(call.Name), types.Quote(arg.Keyword), sqlerr.Suggest(arg.Keyword, parameters))
-		}
-		if places[at] >= 0 {
-			return nil, sqlerr.New(state, "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT", "The parameter %s of %s is given twice.", types.Quote(parameters[at]), types.Quote(call.Name))
-		}
-		places[at] = i
-	}
-	if places[0] < 0 {
-		return nil, sqlerr.New(state, "REQUIRED_PARAMETER_NOT_FOUND", "The function %s needs its parameter %s.", types.Quote(call.Name), types.Quote(parameters[0]))
-	}
-	return places, nil
-}
-
 func bindMask(call *Call) (*Scalar, error) {
 	parameters := []string{"str", "upperChar", "lowerChar", "digitChar", "otherChar"}
 	places, err := call.argumentsByName(parameters...)
@@ -239,7 +213,7 @@ func bindMask(call *Call) (*Scalar, error) {
 		if at < 0 {
 			continue
 		}
-		v, err := call.constant(at, types.String)
+		v, err := call.constantText(at, "X")
 		if err != nil {
 			return nil, err
 		}

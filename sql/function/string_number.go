@@ -90,7 +90,7 @@ func formatNumber(c *Context, out *vector.Builder, args []*vector.Vector, row in
 
 // picture compiles the second argument. It returns nil if that is NULL.
 func (call *Call) picture() (*numtext.Picture, error) {
-	v, err := call.constant(1, types.String)
+	v, err := call.constantText(1, "9")
 	if err != nil || v.IsNull(0) {
 		return nil, err
 	}
@@ -126,7 +126,7 @@ func bindToChar(call *Call) (*Scalar, error) {
 }
 
 func bindBinaryToChar(call *Call) (*Scalar, error) {
-	v, err := call.constant(1, types.String)
+	v, err := call.constantText(1, "hex")
 	if err != nil {
 		return nil, err
 	}
@@ -146,6 +146,9 @@ func bindBinaryToChar(call *Call) (*Scalar, error) {
 }
 
 func bindToNumber(call *Call) (*Scalar, error) {
+	if err := call.refuseParameter(1); err != nil {
+		return nil, err
+	}
 	picture, err := call.picture()
 	switch {
 	case err != nil:

@@ -203,10 +203,3 @@ func bindKeywords(*Call) (*Scalar, error) {
 	list.EndRow()
 	return fixedBody(list.Vector()).scalar(t), nil
 }
-
-// fixedBody gives the one value of v, whatever the arguments are.
-func fixedBody(v *vector.Vector) body {
-	return body{total: true, run: func(c *Context, _ *types.Type, _ []*vector.Vector, _ bool) (*vector.Vector, error) {
-		return v.Repeat(0, c.Rows), nil
-	}}
-}

@@ -18,8 +18,6 @@ func init() {
 	)
 }
 
-func isTrueAt(v *vector.Vector, row int) bool { return !v.IsNull(row) && vector.At[bool](v, row) }
-
 func bindCurrentSetting(call *Call) (*Scalar, error) {
 	system := call.Env.System
 	if system == nil {

@@ -148,28 +148,4 @@ func integerRange(t *types.Type) (low, high int64) {
 	return low, ^low
 }
 
-// passThrough is the body that labels its argument with the result's type, of the same layout.
-func passThrough() body {
-	return vectorwise(func(_ *Context, result *types.Type, args []*vector.Vector) (*vector.Vector, error) {
-		return args[0].Retype(result), nil
-	}).infallible()
-}
-
-// alwaysNull is the body whose every result is NULL.
-func alwaysNull() body {
-	return vectorwise(func(c *Context, result *types.Type, _ []*vector.Vector) (*vector.Vector, error) {
-		return vector.Nulls(result, c.Rows), nil
-	}).infallible()
-}
-
-// then passes the result of b, which has the type between, to next.
-func (b body) then(between *types.Type, next body) body {
-	run := func(c *Context, result *types.Type, args []*vector.Vector, lenient bool) (*vector.Vector, error) {
-		v, err := b.run(c, between, args, lenient || b.lenient)
-		if err != nil {
-			return nil, err
-		}
-		return next.run(c, result, []*vector.Vector{v}, lenient || next.lenient)
-	}
-	return body{run: run, strict: b.strict && next.strict, total: b.total && next.total}
-}
+func isTrueAt(v *vector.Vector, row int) bool { return !v.IsNull(row) && vector.At[bool](v, row) }

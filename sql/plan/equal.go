@@ -33,8 +33,7 @@ func (c *comparison) equal(a, b Expr, depth int) bool {
 		return ok && a.Index == b.Index && a.Index >= 0
 	case *Call:
 		b, ok := b.(*Call)
-		// Each volatile call in a statement is bound once, and has one value for each row.
-		same = ok && (a.Fn == b.Fn || !a.Fn.Volatile && a.Fn.Name == b.Fn.Name && a.Fn.Result.Equal(b.Fn.Result) && a.Fn.Settings() == b.Fn.Settings())
+		same = ok && a.Fn.SameAs(b.Fn)
 	case *Logic:
 		b, ok := b.(*Logic)
 		same = ok && a.Or == b.Or

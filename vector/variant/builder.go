@@ -20,7 +20,7 @@ const maxSize = 128 << 20
 
 // Why a Builder refuses a value.
 var (
-	ErrTooLarge     = errors.New("a variant is larger than 128 MiB")
+	errTooLarge     = errors.New("a variant is larger than 128 MiB")
 	ErrDuplicateKey = errors.New("an object repeats the key")
 )
 
@@ -55,7 +55,7 @@ func (b *Builder) Finish(out *vector.Builder) error {
 	width := sizeWidth(max(keyBytes, len(b.keys)))
 	metadataSize := 1 + (len(b.keys)+2)*width + keyBytes
 	if len(b.data) > maxSize || metadataSize > maxSize {
-		return ErrTooLarge
+		return errTooLarge
 	}
 	metadata, offset := out.Child(1), 0
 	metadata.Reserve(metadataSize)

@@ -108,7 +108,7 @@ func (c *checker) checkContainer(v Value, depth int) error {
 				return errValue
 			}
 			if c.keyBytes += len(dictionaryKey(v.metadata, id)); c.keyBytes > maxKeyBytes {
-				return ErrTooLarge
+				return errTooLarge
 			}
 		}
 		offset := min(l.offset(v.data, i), len(body))

@@ -15,16 +15,7 @@ import (
 // AppendKey appends bytes that order as one row does, given the values of each term of order.
 func AppendKey(key []byte, order []plan.SortKey, values []*vector.Vector, row int) []byte {
 	for i, term := range order {
-		start := len(key)
-		key = vector.AppendKey(key, values[i], row)
-		if term.NullsLast {
-			key[start] ^= 1
-		}
-		if term.Descending {
-			for j := start + 1; j < len(key); j++ {
-				key[j] = ^key[j]
-			}
-		}
+		key = vector.AppendSortKey(key, values[i], row, term.Descending, term.NullsLast)
 	}
 	return key
 }

@@ -29,8 +29,8 @@ func (n *Number) SetText(text []byte) {
 	n.trim()
 }
 
-// SetFloat takes a finite x.
-func (n *Number) SetFloat(x float64) {
+// setFloat takes a finite x.
+func (n *Number) setFloat(x float64) {
 	n.negative, n.binary = math.Signbit(x), math.Abs(x)
 	if n.expand(-1); len(n.digits) == 1 { // Java takes the nearest of two digits, which differs for the tiniest numbers.
 		n.expand(1)

@@ -127,7 +127,7 @@ func (p *Pattern) AppendFloat(dst []byte, n *Number, x float64) []byte {
 	case math.IsInf(x, -1):
 		return append(dst, p.prefix[1]+"∞"+p.suffix[1]...)
 	}
-	n.SetFloat(x)
+	n.setFloat(x)
 	return p.appendScaled(dst, n)
 }
 

@@ -219,7 +219,7 @@ func (d *Directive) AppendFloat(dst []byte, n *Number, x float64) []byte {
 	if places < 0 {
 		places = 6
 	}
-	if n.SetFloat(x); d.Verb == 'g' {
+	if n.setFloat(x); d.Verb == 'g' {
 		places = max(places, 1)
 		n.round(places, false)
 		if scientific = x != 0 && (n.point < -3 || n.point > places); scientific || x == 0 {

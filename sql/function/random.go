@@ -12,6 +12,10 @@ import (
 )
 
 func init() {
+	register("math",
+		randomEntry("rand random", "Returns a random number that is at least 0 and less than 1.", (*xorShift).uniform),
+		randomEntry("randn", "Returns a random number from the standard normal distribution.", (*xorShift).normal),
+	)
 	register("math", entry{
 		names: "uniform", usage: "(min, max[, seed])", minArgs: 2, maxArgs: 3, scalar: bindUniform,
 		help: "Returns a random number between min and max, which is an integer if both are.",
@@ -21,6 +25,12 @@ func init() {
 		help: "Gives a string of random letters and digits.",
 	})
 	register("misc", entry{names: "uuid", usage: "([seed])", help: "Gives a random UUID, as text.", maxArgs: 1, scalar: bindUUID})
+}
+
+func randomEntry(names, help string, draw func(*xorShift) float64) entry {
+	return entry{names: names, usage: "([seed])", help: help, maxArgs: 1, scalar: func(call *Call) (*Scalar, error) {
+		return drawing(call, 0, types.Double, newXorShift, func(r *xorShift, out *vector.Builder) { vector.Push(out, draw(r)) })
+	}}
 }
 
 // partitionSeeds returns the source of each partition's seed. As in Spark they count up from
@@ -158,43 +168,4 @@ func appendUUID(out *vector.Builder, next func() uint32) {
 		out.Data = hex.AppendEncode(append(out.Data, '-'), part)
 	}
 	out.EndRow()
-}
-
-// twister is the Mersenne Twister, from which Spark draws the UUIDs of a seed.
-type twister struct {
-	state [624]uint32
-	at    int
-}
-
-func newTwister(seed int64) *twister {
-	t := &twister{}
-	s, key := &t.state, [2]uint32{uint32(seed >> 32), uint32(seed)}
-	s[0] = 19650218
-	for i := 1; i < len(s); i++ {
-		s[i] = 1812433253*(s[i-1]^s[i-1]>>30) + uint32(i)
-	}
-	for round, i := 0, 1; round < 2*len(s)-1; round++ {
-		if spread := s[i-1] ^ s[i-1]>>30; round < len(s) {
-			s[i] = s[i] ^ spread*1664525 + key[round%2] + uint32(round%2)
-		} else {
-			s[i] = s[i] ^ spread*1566083941 - uint32(i)
-		}
-		if i++; i == len(s) {
-			s[0], i = s[i-1], 1
-		}
-	}
-	s[0] = 1 << 31
-	return t
-}
-
-func (t *twister) next() uint32 {
-	s, i := &t.state, t.at
-	t.at = (i + 1) % len(s)
-	y := s[i]&(1<<31) | s[t.at]&^(1<<31)
-	y = s[(i+397)%len(s)] ^ y>>1 ^ (y&1)*0x9908b0df
-	s[i] = y
-	y ^= y >> 11
-	y ^= y << 7 & 0x9d2c5680
-	y ^= y << 15 & 0xefc60000
-	return y ^ y>>18
 }
