@@ -22,13 +22,6 @@ func csvOf(t *testing.T, sql string, flags ...string) outcome {
 	return command(t, "", append([]string{"sql", "--format", "csv", "-c", sql}, flags...)...)
 }
 
-func mustWrite(t *testing.T, path, text string) {
-	t.Helper()
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestBackUpOnlineAndRestore(t *testing.T) {
 	inEmptyDirectory(t)
 	wantFailure(t, command(t, "", "catalog", "backup", "none"), exitFailure, "has no catalog and no tables")
@@ -47,7 +40,7 @@ func TestBackUpOnlineAndRestore(t *testing.T) {
 		}
 	}
 	inDataDir, _ := filepath.Abs("deltasql-data/backup")
-	mustWrite(t, "notes.txt", "something that is not to be lost, however long it is")
+	writeFile(t, "notes.txt", "something that is not to be lost, however long it is")
 	wantFailure(t, csvOf(t, "BACKUP CATALOG TO '"+inDataDir+"'", as("admin")), exitFailure, "data directory")
 	wantFailure(t, command(t, "", "catalog", "backup", "notes.txt", as("admin")), exitFailure, "not a backup")
 	wantFailure(t, command(t, "", "catalog", "backup", "ann.backup", as("ann")), exitFailure, "administrator")
@@ -80,7 +73,7 @@ func TestRebuildALostCatalog(t *testing.T) {
 	wantPrinted(t, csvOf(t, `CREATE SCHEMA s; CREATE TABLE old AS SELECT 1 AS a; ALTER TABLE old RENAME TO s.t; CREATE TABLE gone AS SELECT 9 AS g; DROP TABLE gone;
 		CREATE MATERIALIZED VIEW total AS SELECT sum(a) AS n FROM s.t; CREATE MATERIALIZED VIEW hers AS SELECT * FROM s.t;
 		CREATE USER ann PASSWORD 'secret'; GRANT SELECT ON s.t TO ann; ALTER MATERIALIZED VIEW hers OWNER TO ann;`+pipeline), "")
-	mustWrite(t, catalogPath, "")
+	writeFile(t, catalogPath, "")
 	for _, args := range []string{"", "sql -c SELECT(1)", "catalog backup file"} {
 		wantFailure(t, command(t, "", strings.Fields(args)...), exitFailure, "CATALOG_MISSING.*catalog rebuild")
 	}

@@ -14,17 +14,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-func writeFile(t *testing.T, path, text string) string {
-	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
 // settled returns the options that a command line gives, without running its command.
 func settled(t *testing.T, args ...string) *options {
 	t.Helper()

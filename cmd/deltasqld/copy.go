@@ -1,38 +1,15 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/deltasql/deltasql/catalog"
 	"github.com/deltasql/deltasql/catalog/postgres"
 	"github.com/deltasql/deltasql/engine"
-	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/object"
 )
-
-// shareCatalog gives cfg the catalog that --catalog names, if any. open is that of a server, or of a recovery.
-func (o *options) shareCatalog(cfg engine.Config, open func(context.Context, string) (*postgres.Store, error)) engine.Config {
-	if o.catalog != "" {
-		cfg.OpenNames = func() (catalog.Store, error) {
-			store, err := open(context.Background(), o.catalog)
-			if sqlerr.HasClass(err, "INVALID_CONF_VALUE") {
-				err = o.invalid("catalog", err)
-			}
-			return store, err
-		}
-		cfg.SecretFiles = append(cfg.SecretFiles, os.Getenv("PGPASSFILE"))
-		if home, err := os.UserHomeDir(); err == nil {
-			cfg.SecretFiles = append(cfg.SecretFiles, filepath.Join(home, ".pgpass"))
-		}
-	}
-	return cfg
-}
 
 func newCopyCommand(opts *options) *cobra.Command {
 	var to string

@@ -15,6 +15,8 @@ import (
 
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/object"
+
+	"github.com/deltasql/deltasql/internal/testenv"
 )
 
 var kills = flag.Int("kills", 0, "how often to kill the server; if unset, a few times")
@@ -102,11 +104,11 @@ func (c client) repeat(step func() error) {
 	defer c.close()
 	for {
 		err := step()
-		if stateOf(err) == string(sqlerr.SerializationFailure) {
-			_, err = c.try("ROLLBACK")
+		if testenv.StateOf(err) == string(sqlerr.SerializationFailure) {
+			_, err = c.Try("ROLLBACK")
 		}
-		if stateOf(err) != "" {
-			c.t.Error(err)
+		if testenv.StateOf(err) != "" {
+			c.T.Error(err)
 		}
 		if err != nil {
 			return
@@ -148,8 +150,8 @@ func killRepeatedly(t *testing.T, times int, random *rand.Rand, counts *killCoun
 	defer c.close()
 	counts.temporaries += len(temporariesUnder(t, c))
 	for _, table := range maintained {
-		c.run(noRetentionCheck + "VACUUM " + table + " RETAIN 0 HOURS")
-		c.want("VERIFY TABLE "+table, "")
+		c.Run(noRetentionCheck + "VACUUM " + table + " RETAIN 0 HOURS")
+		c.Want("VERIFY TABLE "+table, "")
 	}
 	if left := temporariesUnder(t, c); left != nil {
 		t.Errorf("VACUUM left %q", left)
@@ -167,7 +169,7 @@ func loadAndKill(t *testing.T, server *process, writers []*writer, random *rand.
 	announce := sync.OnceFunc(func() { close(committed) })
 	for _, w := range writers {
 		start(func(c client) error {
-			_, err := c.try(w.step(w.acknowledged + 1))
+			_, err := c.Try(w.step(w.acknowledged + 1))
 			if err == nil {
 				w.acknowledged++
 				announce()
@@ -179,11 +181,11 @@ func loadAndKill(t *testing.T, server *process, writers []*writer, random *rand.
 	start(func(c client) error {
 		// The retention, 7 seconds, outlasts any statement of the load.
 		statement := []string{"OPTIMIZE %s", "OPTIMIZE %s", noRetentionCheck + "VACUUM %s RETAIN 0.002 HOURS"}[own.IntN(3)]
-		_, err := c.try(fmt.Sprintf(statement, maintained[own.IntN(len(maintained))]))
+		_, err := c.Try(fmt.Sprintf(statement, maintained[own.IntN(len(maintained))]))
 		return err
 	})
 	start(func(c client) error {
-		rows, err := c.try(balanced)
+		rows, err := c.Try(balanced)
 		if err == nil && rows != "t" {
 			t.Error("a reader saw part of a transfer")
 		}
@@ -203,15 +205,15 @@ func loadAndKill(t *testing.T, server *process, writers []*writer, random *rand.
 // audit returns the number of steps that were committed although their writers never heard so.
 func audit(c client, writers []*writer) (unacknowledged int) {
 	defer c.close()
-	c.want(balanced, "t")
+	c.Want(balanced, "t")
 	for _, w := range writers {
-		switch reached := c.run(w.reached); reached {
+		switch reached := c.Run(w.reached); reached {
 		case strconv.Itoa(w.acknowledged):
 		case strconv.Itoa(w.acknowledged + 1):
 			w.acknowledged++
 			unacknowledged++
 		default:
-			c.t.Errorf("%s: step %d was acknowledged, and the tables say %q", w.name, w.acknowledged, reached)
+			c.T.Errorf("%s: step %d was acknowledged, and the tables say %q", w.name, w.acknowledged, reached)
 		}
 	}
 	return unacknowledged
@@ -220,7 +222,7 @@ func audit(c client, writers []*writer) (unacknowledged int) {
 // temporariesUnder lists the temporary files of the maintained tables, and makes them old enough for VACUUM.
 func temporariesUnder(t *testing.T, c client) (found []string) {
 	for _, table := range maintained {
-		location := strings.TrimPrefix(c.run("SELECT location FROM (DESCRIBE DETAIL "+table+")"), "file:")
+		location := strings.TrimPrefix(c.Run("SELECT location FROM (DESCRIBE DETAIL "+table+")"), "file:")
 		err := filepath.WalkDir(location, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || !object.IsTemporary(entry.Name()) {
 				return err

@@ -12,6 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/deltasql/deltasql/internal/testenv"
 )
 
 type outcome struct {
@@ -32,6 +34,13 @@ func command(t *testing.T, stdin string, args ...string) outcome {
 	var stdout, stderr strings.Builder
 	code := run(t.Context(), args, strings.NewReader(stdin), &stdout, &stderr)
 	return outcome{code, stdout.String(), stderr.String()}
+}
+
+func writeFile(t *testing.T, path, text string) string {
+	t.Helper()
+	testenv.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	testenv.Must(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
 }
 
 func wantOutput(t *testing.T, got outcome, stdout string) {
@@ -156,9 +165,7 @@ func TestScripts(t *testing.T) {
 	wantOutput(t, csv(`SELECT "x" s`, "-f", "-", "-c", `SELECT '\' s`), "s\nx\ns\n\\\n")
 
 	script := "CREATE TABLE t (a INT);\nINSERT INTO t VALUES (1);\n\nSELECT a,\n  'é', nope FROM t;\nINSERT INTO t VALUES (2);\n"
-	if err := os.WriteFile("job.sql", []byte(script), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	writeFile(t, "job.sql", script)
 	wantFailure(t, csv("", "-f", "job.sql"), exitFailure, `^job.sql:5:8: ERROR: \[UNRESOLVED_COLUMN.*42703\)\nLINE 5:   'é', nope FROM t;\n {15}\^\n`)
 	wantFailure(t, csv("BEGIN; INSERT INTO t VALUES (3)"), exitFailure, "rolled back")
 	wantOutput(t, csv("SELECT * FROM t"), "a\n1\n")

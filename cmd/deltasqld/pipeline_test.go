@@ -9,16 +9,6 @@ import (
 	"github.com/deltasql/deltasql/internal/testenv"
 )
 
-func putFile(t *testing.T, name, text string) {
-	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
-		t.Fatal(err)
-	}
-}
-
 func wantNotices(t *testing.T, got outcome, notices ...string) {
 	t.Helper()
 	for _, notice := range notices {
@@ -42,7 +32,7 @@ func TestExamplePipeline(t *testing.T) {
 		"deltasql.shop.orders_silver: 6 rows written, 1 dropped", "[5/5] deltasql.shop.revenue_gold")
 	revenue("Kyoto,2,52.25\nLisbon,3,63.40\nOslo,1,80.00\n")
 
-	putFile(t, "shop/data/orders/later.csv", "order_id,customer_id,order_date,amount\n8,3,2025-03-03,1.50\n")
+	writeFile(t, "shop/data/orders/later.csv", "order_id,customer_id,order_date,amount\n8,3,2025-03-03,1.50\n")
 	wantNotices(t, command(t, "", "pipeline", "run", "shop"), "orders_bronze: 1 row written", "customers_silver: up to date")
 	revenue("Kyoto,2,52.25\nLisbon,3,63.40\nOslo,2,81.50\n")
 }
@@ -58,17 +48,17 @@ func TestPipelineCommandOnAServer(t *testing.T) {
 		t.Helper()
 		wantOutput(t, command(t, "", "sql", "--dsn", dsn(address), "--format", "csv", "-c", sql), want)
 	}
-	putFile(t, "etl/a.sql", `CREATE MATERIALIZED VIEW a AS SELECT "it's \\ $$ ${word}" AS text`)
+	writeFile(t, "etl/a.sql", `CREATE MATERIALIZED VIEW a AS SELECT "it's \\ $$ ${word}" AS text`)
 	wantFailure(t, pipeline("run", "etl"), exitFailure, `a.sql line 1: \$\{word\} has no value`)
 	wantNotices(t, pipeline("run", "etl", "--set", "word=one", "--target", "prod"), "prod.a: 1 row written")
 	wantNotices(t, pipeline("run", "etl", "--set", "word=two", "--target", "test"), "test.a: 1 row written")
 	query("SELECT * FROM prod.a", "text\nit's \\ $$ one\n")
 
-	putFile(t, "etl/more/b.sql", "-- b\nCREATE MATERIALIZED VIEW b AS\nSELECT txet FROM a")
+	writeFile(t, "etl/more/b.sql", "-- b\nCREATE MATERIALIZED VIEW b AS\nSELECT txet FROM a")
 	wantFailure(t, pipeline("validate", "etl", "--set", "word=x"), exitFailure, "deltasql.prod.b, at more/b.sql line 3: .*txet")
 	query("SELECT name FROM (DESCRIBE PIPELINE etl)", "name\ndeltasql.prod.a\n")
 
-	putFile(t, "etl/more/c.py", "import dlt")
+	writeFile(t, "etl/more/c.py", "import dlt")
 	wantFailure(t, pipeline("run", "etl"), exitFailure, "Python pipeline files such as more/c.py")
 	wantFailure(t, pipeline("walk", "etl"), exitUsage, "validate or run")
 }

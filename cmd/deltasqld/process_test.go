@@ -72,61 +72,25 @@ func (p *process) kill() {
 
 type client struct {
 	*pgconn.PgConn
-	t *testing.T
+	*testenv.Client
 }
 
 func (p *process) connect(t *testing.T) client {
 	t.Helper()
-	conn, err := pgconn.Connect(t.Context(), dsn(p.address)+"?sslmode=disable")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return client{conn, t}
+	c := testenv.Connect(t, dsn(p.address)+"?sslmode=disable")
+	return client{c.Conn, c}
 }
 
 func (c client) close() { _ = c.Close(context.Background()) }
 
-// try returns the rows of the last statement.
-func (c client) try(sql string) (string, error) {
-	results, err := c.Exec(context.Background(), sql).ReadAll()
-	if err != nil {
-		return "", err
-	}
-	return testenv.JoinRows(results[len(results)-1].Rows), nil
-}
-
-func (c client) run(sql string) string {
-	c.t.Helper()
-	rows, err := c.try(sql)
-	if err != nil {
-		c.t.Fatalf("%s: %v", sql, err)
-	}
-	return rows
-}
-
-func (c client) want(sql, rows string) {
-	c.t.Helper()
-	if got := c.run(sql); got != rows {
-		c.t.Errorf("%s gives %q, want %q", sql, got, rows)
-	}
-}
-
 // await repeats a query until it gives the wanted rows.
 func (c client) await(sql, rows string) {
-	c.t.Helper()
+	c.T.Helper()
 	for end := time.Now().Add(30 * time.Second); ; time.Sleep(5 * time.Millisecond) {
-		if got := c.run(sql); got == rows {
+		if got := c.Run(sql); got == rows {
 			return
 		} else if time.Now().After(end) {
-			c.t.Fatalf("%s gives %q, want %q", sql, got, rows)
+			c.T.Fatalf("%s gives %q, want %q", sql, got, rows)
 		}
 	}
-}
-
-// stateOf returns the SQLSTATE of an error, or "" if it is not the server's.
-func stateOf(err error) string {
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return refusal.Code
-	}
-	return ""
 }

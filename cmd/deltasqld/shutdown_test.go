@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/deltasql/deltasql/internal/testenv"
 )
 
 const neverEnds = "SELECT max(id % 7) AS n FROM range(9000000000000000)"
@@ -39,13 +41,13 @@ func (p *process) wantCleanExit(t *testing.T) {
 
 func wantShutdown(t *testing.T, who string, err error) {
 	t.Helper()
-	if stateOf(err) != "57P01" {
+	if testenv.StateOf(err) != "57P01" {
 		t.Errorf("%s got %v, want 57P01", who, err)
 	}
 }
 
 func (c client) farewell() error {
-	_, err := c.ReceiveMessage(c.t.Context())
+	_, err := c.ReceiveMessage(c.T.Context())
 	return err
 }
 
@@ -54,8 +56,8 @@ func TestSignalLetsWorkFinish(t *testing.T) {
 	t.Setenv("DELTASQL_SHUTDOWN_TIMEOUT", "1h")
 	server := spawnServer(t)
 	idle, open, loading, following := server.connect(t), server.connect(t), server.connect(t), server.connect(t)
-	idle.run("CREATE TABLE t (id INT)")
-	open.run("BEGIN; INSERT INTO t VALUES (1)")
+	idle.Run("CREATE TABLE t (id INT)")
+	open.Run("BEGIN; INSERT INTO t VALUES (1)")
 	rows, feed := io.Pipe()
 	loaded := background(func() error {
 		_, err := loading.CopyFrom(context.Background(), rows, "COPY t FROM STDIN")
@@ -79,8 +81,8 @@ func TestSignalLetsWorkFinish(t *testing.T) {
 			t.Fatal("the server still listens")
 		}
 	}
-	open.run("INSERT INTO t VALUES (2)")
-	open.run("COMMIT")
+	open.Run("INSERT INTO t VALUES (2)")
+	open.Run("COMMIT")
 	wantShutdown(t, "a client that has committed", open.farewell())
 	_, _ = io.Copy(feed, strings.NewReader("4\n"))
 	_ = feed.Close()
@@ -99,13 +101,13 @@ func TestSignalLetsRefreshesFinish(t *testing.T) {
 		inEmptyDirectory(t)
 		server := spawnServer(t)
 		c := server.connect(t)
-		c.run("CREATE TABLE t (id INT)")
-		c.run(fmt.Sprintf(slowView, schedule))
+		c.Run("CREATE TABLE t (id INT)")
+		c.Run(fmt.Sprintf(slowView, schedule))
 		if schedule != "" {
 			c.await("SELECT count_if(last_run IS NOT NULL AND state <> 'RUNNING') FROM (SHOW SCHEDULES)", "1")
 		}
-		c.run("INSERT INTO t VALUES (1)")
-		if c.run(start); schedule != "" {
+		c.Run("INSERT INTO t VALUES (1)")
+		if c.Run(start); schedule != "" {
 			c.await("SELECT (SELECT count_if(state = 'RUNNING') FROM (SHOW SCHEDULES)) + (SELECT n FROM v) > 0", "t")
 		}
 		server.terminate(t)
@@ -120,13 +122,13 @@ func TestTimeoutOrSecondSignalCancelsTheRest(t *testing.T) {
 		t.Setenv("DELTASQL_SHUTDOWN_TIMEOUT", timeout)
 		server := spawnServer(t)
 		idle, open, busy := server.connect(t), server.connect(t), server.connect(t)
-		idle.run("CREATE TABLE t (id INT); CREATE TABLE u (id INT)")
-		idle.run("CREATE MATERIALIZED VIEW v TRIGGER ON UPDATE AS SELECT max(r.id) AS n FROM u, range(9000000000000000) r WHERE r.id % 7 = u.id AND (SELECT count(*) FROM u) > 0")
-		idle.run("INSERT INTO u VALUES (1)")
-		idle.run("REFRESH MATERIALIZED VIEW v ASYNC")
-		open.run("BEGIN; INSERT INTO t VALUES (1)")
+		idle.Run("CREATE TABLE t (id INT); CREATE TABLE u (id INT)")
+		idle.Run("CREATE MATERIALIZED VIEW v TRIGGER ON UPDATE AS SELECT max(r.id) AS n FROM u, range(9000000000000000) r WHERE r.id % 7 = u.id AND (SELECT count(*) FROM u) > 0")
+		idle.Run("INSERT INTO u VALUES (1)")
+		idle.Run("REFRESH MATERIALIZED VIEW v ASYNC")
+		open.Run("BEGIN; INSERT INTO t VALUES (1)")
 		ran := background(func() error {
-			_, err := busy.try("INSERT INTO t " + neverEnds)
+			_, err := busy.Try("INSERT INTO t " + neverEnds)
 			return err
 		})
 		idle.await("SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'INSERT%'", "1")

@@ -15,14 +15,14 @@ type Format string
 
 // The formats.
 const (
-	Table    Format = "table"
-	Expanded Format = "expanded"
-	CSV      Format = "csv"
-	JSON     Format = "json"
+	Table      Format = "table"
+	Expanded   Format = "expanded"
+	csvFormat  Format = "csv"
+	jsonFormat Format = "json"
 )
 
 // Formats are the names that Set takes.
-var Formats = []string{string(Table), string(Expanded), string(CSV), string(JSON)}
+var Formats = []string{string(Table), string(Expanded), string(csvFormat), string(jsonFormat)}
 
 // ForPeople reports whether the format may hold more than data.
 func (f Format) ForPeople() bool { return f == Table || f == Expanded }
@@ -41,8 +41,8 @@ func (f *Format) Set(name string) error {
 	return nil
 }
 
-// Result is a statement's result, as *pgconn.ResultReader gives it.
-type Result interface {
+// rowSource is a statement's result, as *pgconn.ResultReader gives it.
+type rowSource interface {
 	FieldDescriptions() []pgconn.FieldDescription
 	NextRow() bool
 	Values() [][]byte
@@ -56,13 +56,13 @@ type printer interface {
 }
 
 // Print writes a result as it arrives. The formats for people show the tag of a statement that has no rows.
-func (f Format) Print(out *bufio.Writer, result Result) error {
+func (f Format) Print(out *bufio.Writer, result rowSource) error {
 	columns := slices.Clone(result.FieldDescriptions())
 	var p printer
 	switch f {
-	case CSV:
+	case csvFormat:
 		p = &csvPrinter{columns: columns}
-	case JSON:
+	case jsonFormat:
 		p = newJSONPrinter(columns)
 	case Expanded:
 		p = newExpandedPrinter(columns)

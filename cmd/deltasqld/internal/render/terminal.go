@@ -4,6 +4,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -52,15 +53,19 @@ func Width(text string) int {
 func escape(control rune) string { return strings.Trim(strconv.QuoteRune(control), "'") }
 
 // Guard returns a writer that escapes the control characters other than tabs and line breaks.
+// Goroutines may share it.
 func Guard(terminal io.Writer) io.Writer { return &guard{terminal: terminal} }
 
 type guard struct {
+	mu       sync.Mutex
 	terminal io.Writer
 	// partial is the start of a character that the next write completes.
 	partial []byte
 }
 
 func (g *guard) Write(p []byte) (int, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	rest, safe := append(g.partial, p...), make([]byte, 0, len(p))
 	for utf8.FullRune(rest) {
 		r, size := utf8.DecodeRune(rest)

@@ -59,7 +59,7 @@ func (p *Prompt) Run(ctx context.Context, greeting string) error {
 		case err != nil && !errors.Is(err, io.EOF):
 			return err
 		case err != nil || p.enter(ctx, text):
-			if p.inTransaction() {
+			if p.inTransaction() && !p.Conn.IsClosed() {
 				p.say("The open transaction is rolled back.")
 			}
 			return nil
@@ -103,7 +103,7 @@ func (p *Prompt) report(err error) {
 	if p.Conn.IsClosed() {
 		p.say("The connection is lost, with its settings and temporary views. The next statement opens another.")
 		if p.inTransaction() {
-			p.say("First end the transaction with ROLLBACK.")
+			p.say("First end the transaction with ROLLBACK. If COMMIT was sent, it may have taken effect.")
 		}
 	}
 }
