@@ -121,7 +121,10 @@ func (k *keyboard) next(ctx context.Context) (key, string, error) {
 	if n := textLength(k.unread); n > 0 {
 		return keyText, k.take(n), nil
 	}
-	for sequenceLength(k.unread) == 0 && k.fill(ctx, time.After(5*burstGap)) { //nolint:revive // fill does the work
+	for sequenceLength(k.unread) == 0 {
+		if !k.fill(ctx, time.After(5*burstGap)) {
+			break // Esc itself was pressed
+		}
 	}
 	switch sequence := k.take(max(sequenceLength(k.unread), 1)); {
 	case sequence == pasteStart:
