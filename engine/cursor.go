@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"io"
 	"time"
 
@@ -220,7 +219,7 @@ func (c *cursor) read() (*vector.Batch, error) {
 func (c *cursor) take(limit int64) (rows *vector.Batch, err error) {
 	if rows, c.ahead = c.ahead, nil; rows == nil {
 		if rows, err = c.read(); err != nil {
-			c.ended = errors.Is(err, io.EOF)
+			c.ended = err == io.EOF //nolint:errorlint // a failure to read a file can wrap it
 			return nil, err
 		}
 	}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -52,7 +51,7 @@ func (c *client) read(r *Result) (string, error) {
 	var out []byte
 	for {
 		b, err := r.Next()
-		if errors.Is(err, io.EOF) {
+		if err == io.EOF { //nolint:errorlint // a failure to read a file can wrap it
 			return string(out) + r.Tag(), nil
 		}
 		if err != nil {

@@ -37,7 +37,7 @@ func TestADroppedConnectionIsNotTheEndOfTheRows(t *testing.T) {
 	t.Cleanup(func() { _ = e.Close() })
 	c = connect(t, e)
 	files.on.Store(true)
-	for _, sql := range []string{"DECLARE total = (SELECT sum(id) FROM t)", "ALTER TABLE t ADD CONSTRAINT small CHECK (id < 5)", "OPTIMIZE t ZORDER BY (id)", "OPTIMIZE t"} {
+	for _, sql := range []string{"SELECT * FROM t LIMIT 20", "DECLARE total = (SELECT sum(id) FROM t)", "ALTER TABLE t ADD CONSTRAINT small CHECK (id < 5)", "OPTIMIZE t ZORDER BY (id)", "OPTIMIZE t"} {
 		if _, err := c.try(sql); err == nil {
 			t.Errorf("%s succeeded", sql)
 		}

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"errors"
 	"io"
 
 	"github.com/deltasql/deltasql/sql/plan"
@@ -30,7 +29,7 @@ func limitRows(w *worker, s *orderedStream, n *plan.Limit, emit consumer) error 
 	skip, left := n.Offset, n.Count
 	for left != 0 {
 		b, err := s.nextFor(w)
-		if errors.Is(err, io.EOF) {
+		if err == io.EOF { //nolint:errorlint // a failure to read a file can wrap it
 			return nil
 		} else if err != nil {
 			return err

@@ -2,7 +2,6 @@ package exec
 
 import (
 	"cmp"
-	"errors"
 	"io"
 	"slices"
 
@@ -76,7 +75,7 @@ func (r *run) openPagedWindow(n *plan.Window, keys []int, sorted source) ([]segm
 func (p *pagedWindow) cutAll(w *worker, rows *orderedStream) error {
 	for {
 		b, err := rows.nextFor(w)
-		if errors.Is(err, io.EOF) {
+		if err == io.EOF { //nolint:errorlint // a failure to read a file can wrap it
 			return p.cut(w, true)
 		} else if err != nil {
 			return err
