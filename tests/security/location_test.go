@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/deltasql/deltasql/internal/testenv"
 	"github.com/deltasql/deltasql/wire/pgwire"
 )
 
@@ -16,13 +17,13 @@ import (
 func lake(t *testing.T) (s *server, ann *client, managed string) {
 	s = start(t, pgwire.Config{})
 	ann = s.user("ann")
-	s.admin.run("CREATE TABLE delta.`$ROOT/closed/t` TBLPROPERTIES (delta.enableChangeDataFeed = true) AS SELECT 7 AS x", "CREATE TABLE m AS SELECT 7 AS x",
+	s.admin.Run("CREATE TABLE delta.`$ROOT/closed/t` TBLPROPERTIES (delta.enableChangeDataFeed = true) AS SELECT 7 AS x", "CREATE TABLE m AS SELECT 7 AS x",
 		"CREATE VIEW counted AS SELECT count(x + 1) AS n FROM (SELECT * FROM delta.`$ROOT/closed/t` UNION ALL SELECT * FROM m)",
 		"SELECT * FROM counted, parquet.`$ROOT/closed/t`", "GRANT SELECT ON counted TO ann", "GRANT CREATE TABLE ON SCHEMA default TO ann",
 		"GRANT READ FILES, WRITE FILES ON LOCATION '$ROOT/open' TO ann")
-	ann.want("SELECT * FROM counted", "2")
-	ann.run("CREATE TABLE own (x INT)")
-	return s, ann, strings.TrimPrefix(s.admin.run("SELECT location FROM (DESCRIBE DETAIL m)"), "$ROOT")
+	ann.Want("SELECT * FROM counted", "2")
+	ann.Run("CREATE TABLE own (x INT)")
+	return s, ann, strings.TrimPrefix(s.admin.Run("SELECT location FROM (DESCRIBE DETAIL m)"), "$ROOT")
 }
 
 // routes returns the statements that reach for the table at a path.
@@ -62,7 +63,7 @@ func TestNoRouteReachesALocation(t *testing.T) {
 	for _, path := range []string{"table", "parent/t", "parent/missing", "broken", "managed"} {
 		ann.fails(denied, routes("$ROOT/open/"+path)...)
 	}
-	if rows := ann.run("REGISTER TABLES FROM '$ROOT/open' INTO default"); strings.Contains(rows, "registered") {
+	if rows := ann.Run("REGISTER TABLES FROM '$ROOT/open' INTO default"); strings.Contains(rows, "registered") {
 		t.Error("a link was registered:", rows)
 	}
 }
@@ -70,8 +71,8 @@ func TestNoRouteReachesALocation(t *testing.T) {
 func TestNoGrantReachesTheDataDirectory(t *testing.T) {
 	s, ann, managed := lake(t)
 	s.admin.fails("0LP01", "GRANT READ FILES ON LOCATION '$ROOT/data' TO ann", "GRANT ALL ON LOCATION '$ROOT"+managed+"' TO ann")
-	s.admin.run("GRANT ALL PRIVILEGES ON LOCATION '$ROOT' TO ann", "GRANT SELECT ON m TO ann")
-	ann.want("SELECT * FROM delta.`$ROOT/closed/t`", "7")
+	s.admin.Run("GRANT ALL PRIVILEGES ON LOCATION '$ROOT' TO ann", "GRANT SELECT ON m TO ann")
+	ann.Want("SELECT * FROM delta.`$ROOT/closed/t`", "7")
 	for _, path := range []string{managed, "/data", "/data/catalog.db", "/data/new"} {
 		ann.fails(denied, routes("$ROOT"+path)...)
 	}
@@ -81,11 +82,11 @@ func TestNoGrantReachesTheDataDirectory(t *testing.T) {
 // craft makes a table in $ROOT/open whose second commit adds a file.
 func (c *client) craft(name string, add map[string]any) (location string) {
 	location = "$ROOT/open/" + name
-	c.run("CREATE TABLE " + name + " (x INT) LOCATION '" + location + "' TBLPROPERTIES (delta.enableDeletionVectors = true, delta.enableChangeDataFeed = true)")
+	c.Run("CREATE TABLE " + name + " (x INT) LOCATION '" + location + "' TBLPROPERTIES (delta.enableDeletionVectors = true, delta.enableChangeDataFeed = true)")
 	add["dataChange"], add["partitionValues"], add["modificationTime"] = true, map[string]string{}, 1
 	line, err := json.Marshal(map[string]any{"add": add})
-	must(c.t, err)
-	must(c.t, os.WriteFile(c.root+"/open/"+name+"/_delta_log/00000000000000000001.json", line, 0o666))
+	testenv.Must(c.t, err)
+	testenv.Must(c.t, os.WriteFile(c.root+"/open/"+name+"/_delta_log/00000000000000000001.json", line, 0o666))
 	return location
 }
 
@@ -96,7 +97,7 @@ func (s *server) dataFile(table string) (string, int64) {
 		s.t.Fatalf("%s has the files %q", table, files)
 	}
 	info, err := os.Stat(files[0])
-	must(s.t, err)
+	testenv.Must(s.t, err)
 	return filepath.ToSlash(files[0])[len(s.root):], info.Size()
 }
 
@@ -109,41 +110,41 @@ func TestALogCannotLeadOut(t *testing.T) {
 			location := ann.craft(name, map[string]any{"path": path, "size": size})
 			s.link(file, "/open/"+name+"/link.parquet")
 			s.link(table, "/open/"+name+"/dir")
-			s.admin.want("SELECT * FROM "+name, "7")
-			s.admin.run("CREATE VIEW v"+name+" AS SELECT * FROM "+name, "GRANT SELECT ON v"+name+" TO ann")
+			s.admin.Want("SELECT * FROM "+name, "7")
+			s.admin.Run("CREATE VIEW v"+name+" AS SELECT * FROM "+name, "GRANT SELECT ON v"+name+" TO ann")
 			ann.fails(denied, "SELECT * FROM "+name, "SELECT count(*) FROM "+name, "SELECT * FROM delta.`"+location+"`", "SELECT * FROM counted, "+name,
 				"SELECT * FROM v"+name, "SELECT * FROM table_changes('"+name+"', 0)", "UPDATE "+name+" SET x = x", "CREATE TABLE n DEEP CLONE "+name, "CREATE TABLE n SHALLOW CLONE "+name, "OPTIMIZE "+name+" ZORDER BY (x)",
 				"SELECT * FROM parquet.`"+location+"`")
 		}
 	}
 	// A log may name the files of a table that its reader can select from anyway.
-	s.admin.run("GRANT SELECT ON m TO ann")
-	ann.want("SELECT * FROM t10", "7")
+	s.admin.Run("GRANT SELECT ON m TO ann")
+	ann.Want("SELECT * FROM t10", "7")
 	ann.fails(denied, "SELECT * FROM t00")
 }
 
 func TestADeletionVectorCannotLeadOut(t *testing.T) {
 	s, ann, _ := lake(t)
-	s.admin.run("CREATE TABLE delta.`$ROOT/closed/v` TBLPROPERTIES (delta.enableDeletionVectors = true) AS SELECT * FROM VALUES (1), (2) AS t(x)",
+	s.admin.Run("CREATE TABLE delta.`$ROOT/closed/v` TBLPROPERTIES (delta.enableDeletionVectors = true) AS SELECT * FROM VALUES (1), (2) AS t(x)",
 		"DELETE FROM delta.`$ROOT/closed/v` WHERE x = 1", "CREATE TABLE delta.`$ROOT/open/own` AS SELECT * FROM VALUES (3), (4) AS t(x)")
 	vectors, _ := filepath.Glob(s.root + "/closed/v/*.bin")
 	if len(vectors) != 1 {
 		t.Fatal("the vectors are", vectors)
 	}
 	info, err := os.Stat(vectors[0])
-	must(t, err)
+	testenv.Must(t, err)
 	file, size := s.dataFile("/open/own")
 	// A vector's file has a version before it, and a length and a checksum around it.
 	ann.craft("t", map[string]any{"path": s.root + file, "size": size, "stats": `{"numRecords":2}`, "deletionVector": map[string]any{
 		"storageType": "p", "pathOrInlineDv": filepath.ToSlash(vectors[0]), "offset": 1, "sizeInBytes": info.Size() - 9, "cardinality": 1,
 	}})
-	s.admin.want("SELECT * FROM t", "4")
+	s.admin.Want("SELECT * FROM t", "4")
 	ann.fails(denied, "SELECT * FROM t")
 }
 
 func TestALinkedLogIsNotServedFromTheCache(t *testing.T) {
 	s, ann, _ := lake(t)
-	s.admin.run("ALTER TABLE delta.`$ROOT/closed/t` SET TBLPROPERTIES (delta.checkpointInterval = 1)")
+	s.admin.Run("ALTER TABLE delta.`$ROOT/closed/t` SET TBLPROPERTIES (delta.checkpointInterval = 1)")
 	const checkpoint = "/closed/t/_delta_log/00000000000000000001.checkpoint.parquet"
 	s.link(checkpoint, "/open/sidecars/_delta_log/_sidecars/"+filepath.Base(checkpoint))
 	for name, content := range map[string]string{
@@ -152,42 +153,42 @@ func TestALinkedLogIsNotServedFromTheCache(t *testing.T) {
 {"protocol":{"minReaderVersion":3,"minWriterVersion":7,"readerFeatures":["v2Checkpoint"],"writerFeatures":["v2Checkpoint"]}}
 {"sidecar":{"path":"` + s.root + checkpoint + `"}}`,
 	} {
-		must(t, os.WriteFile(s.root+"/open/sidecars/_delta_log/"+name, []byte(content), 0o666))
+		testenv.Must(t, os.WriteFile(s.root+"/open/sidecars/_delta_log/"+name, []byte(content), 0o666))
 	}
 	s.link("/closed/t/_delta_log", "/open/log/_delta_log")
 	const first = "/_delta_log/00000000000000000000.json"
 	s.link("/closed/t"+first, "/open/commit"+first)
-	must(t, os.WriteFile(s.root+"/open/commit/_delta_log/00000000000000000001.json", []byte(`{"commitInfo":{}}`), 0o666))
+	testenv.Must(t, os.WriteFile(s.root+"/open/commit/_delta_log/00000000000000000001.json", []byte(`{"commitInfo":{}}`), 0o666))
 	for _, table := range []string{"delta.`$ROOT/open/log`", "delta.`$ROOT/open/commit`", "delta.`$ROOT/open/sidecars`"} {
-		s.admin.run("DESCRIBE " + table)
+		s.admin.Run("DESCRIBE " + table)
 		ann.fails(denied, "DESCRIBE "+table, "SELECT count(*) FROM "+table, "INSERT INTO "+table+" VALUES (1)")
 	}
 }
 
 func TestReadingALocationNeverGivesWriting(t *testing.T) {
 	s, ann, _ := lake(t)
-	s.admin.run("GRANT READ FILES ON EXTERNAL LOCATION '$ROOT/closed/t' TO ann")
-	ann.want("SELECT * FROM delta.`$ROOT/closed/t@v0`", "7")
-	ann.run("CREATE TABLE hers LOCATION '$ROOT/closed/t'")
-	ann.want("SELECT * FROM hers", "7")
+	s.admin.Run("GRANT READ FILES ON EXTERNAL LOCATION '$ROOT/closed/t' TO ann")
+	ann.Want("SELECT * FROM delta.`$ROOT/closed/t@v0`", "7")
+	ann.Run("CREATE TABLE hers LOCATION '$ROOT/closed/t'")
+	ann.Want("SELECT * FROM hers", "7")
 	s.link("/closed/t/_delta_log", "/open/log/_delta_log")
 	ann.fails(denied, "INSERT INTO hers VALUES (1)", "TRUNCATE TABLE hers", "CREATE OR REPLACE TABLE hers (y INT)", "ALTER TABLE hers ADD COLUMN y INT",
 		"INSERT INTO delta.`$ROOT/closed/t` VALUES (1)", "CREATE TABLE n (x INT) LOCATION '$ROOT/closed/t/n'", "INSERT INTO delta.`$ROOT/open/log` VALUES (1)")
-	s.admin.want("SELECT count(*) FROM (DESCRIBE HISTORY hers)", "1")
-	s.admin.run("REVOKE ALL ON LOCATION '$ROOT/closed/t' FROM ann")
+	s.admin.Want("SELECT count(*) FROM (DESCRIBE HISTORY hers)", "1")
+	s.admin.Run("REVOKE ALL ON LOCATION '$ROOT/closed/t' FROM ann")
 	ann.fails(denied, "SELECT * FROM hers", "DESCRIBE hers")
-	ann.run("DROP TABLE hers")
+	ann.Run("DROP TABLE hers")
 }
 
 func TestAnExternalTableNeedsOnlyItsOwnGrant(t *testing.T) {
 	s, ann, _ := lake(t)
-	s.admin.run("CREATE TABLE e LOCATION '$ROOT/closed/t'", "GRANT SELECT, MODIFY ON e TO ann", "GRANT CREATE EXTERNAL TABLE ON LOCATION '$ROOT/new' TO ann")
-	ann.run("INSERT INTO e VALUES (1)", "CREATE TABLE n LOCATION '$ROOT/new/n' AS SELECT * FROM e", "CREATE TABLE delta.`$ROOT/open/p` AS SELECT * FROM n")
-	ann.want("SELECT sum(x) FROM delta.`$ROOT/open/p`", "8")
+	s.admin.Run("CREATE TABLE e LOCATION '$ROOT/closed/t'", "GRANT SELECT, MODIFY ON e TO ann", "GRANT CREATE EXTERNAL TABLE ON LOCATION '$ROOT/new' TO ann")
+	ann.Run("INSERT INTO e VALUES (1)", "CREATE TABLE n LOCATION '$ROOT/new/n' AS SELECT * FROM e", "CREATE TABLE delta.`$ROOT/open/p` AS SELECT * FROM n")
+	ann.Want("SELECT sum(x) FROM delta.`$ROOT/open/p`", "8")
 	ann.fails(denied, "SELECT * FROM delta.`$ROOT/closed/t`", "SELECT * FROM delta.`$ROOT/new/n`")
 
 	// The directory of a table that she registered becomes a link.
-	must(t, os.RemoveAll(s.root+"/new/n"))
+	testenv.Must(t, os.RemoveAll(s.root+"/new/n"))
 	s.link("/closed/t", "/new/n")
 	ann.fails(denied, "SELECT * FROM n", "INSERT INTO n VALUES (1)")
 }

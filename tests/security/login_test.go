@@ -31,39 +31,39 @@ import (
 func TestFirstPasswordClosesTheServer(t *testing.T) {
 	s := startOpen(t, pgwire.Config{})
 	anyone := s.connect("anyone")
-	anyone.run("CREATE USER ann", "CREATE VIEW v AS SELECT 1", "BEGIN; ALTER USER ann PASSWORD 'ann-secret'; ROLLBACK")
-	s.connect("ann").want("SHOW is_superuser", "on")
+	anyone.Run("CREATE USER ann", "CREATE VIEW v AS SELECT 1", "BEGIN; ALTER USER ann PASSWORD 'ann-secret'; ROLLBACK")
+	s.connect("ann").Want("SHOW is_superuser", "on")
 
-	anyone.run("ALTER USER ann PASSWORD 'ann-secret'", "CREATE ROLE staff PASSWORD 'staff-secret'", "CREATE USER bob")
+	anyone.Run("ALTER USER ann PASSWORD 'ann-secret'", "CREATE ROLE staff PASSWORD 'staff-secret'", "CREATE USER bob")
 	ann := s.connect("ann")
-	ann.want("SHOW is_superuser", "off")
+	ann.Want("SHOW is_superuser", "off")
 	ann.fails(denied, "SELECT * FROM v")
 	_, wrong := s.dial("ann", "guess", "")
 	for _, user := range []string{"ann", "anyone", "staff", "bob"} {
 		_, err := s.dial(user, "staff-secret", "")
-		if stateOf(err) != "28P01" || err.Error() != strings.ReplaceAll(wrong.Error(), "ann", user) {
+		if testenv.StateOf(err) != "28P01" || err.Error() != strings.ReplaceAll(wrong.Error(), "ann", user) {
 			t.Errorf("%s got %v, and a wrong password %v", user, err, wrong)
 		}
 	}
-	anyone.run("DROP USER ann, staff")
+	anyone.Run("DROP USER ann, staff")
 	ann.fails("28000", "SELECT 1")
-	if _, err := s.dial("anyone", "", ""); stateOf(err) != "28P01" {
+	if _, err := s.dial("anyone", "", ""); testenv.StateOf(err) != "28P01" {
 		t.Errorf("with no password left, a log-in gave %v", err)
 	}
 }
 
 func TestPasswords(t *testing.T) {
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
-	must(t, err)
+	testenv.Must(t, err)
 	t.Cleanup(func() { _ = log.Close() })
 	s := start(t, pgwire.Config{Logger: slog.New(slog.NewTextHandler(log, nil))})
 	ann := s.user("ann")
 	made, err := scram.New("hunter2 by the client")
-	must(t, err)
+	testenv.Must(t, err)
 	for password, given := range map[string]string{"hunter2 é": "hunter2 é", "hunter2 by the client": made.String()} {
-		ann.run("ALTER USER CURRENT_USER WITH ENCRYPTED PASSWORD '" + given + "'")
+		ann.Run("ALTER USER CURRENT_USER WITH ENCRYPTED PASSWORD '" + given + "'")
 		_, err := s.dial("ANN", password, "")
-		must(t, err)
+		testenv.Must(t, err)
 	}
 	if _, err := s.dial("ann", "ann-secret", ""); err == nil {
 		t.Error("the old password still works")
@@ -78,13 +78,13 @@ func TestPasswords(t *testing.T) {
 		}
 	}
 	for _, option := range []string{"PASSWORD", "IDENTIFIED BY"} {
-		ann.run("ALTER USER ann " + option + " 'hunter2'")
-		s.admin.want("SELECT query LIKE 'ALTER USER%', query LIKE '%hunter%' FROM pg_stat_activity WHERE usename = 'ann' AND query <> ''", "t f")
+		ann.Run("ALTER USER ann " + option + " 'hunter2'")
+		s.admin.Want("SELECT query LIKE 'ALTER USER%', query LIKE '%hunter%' FROM pg_stat_activity WHERE usename = 'ann' AND query <> ''", "t f")
 	}
 	ann.fails(denied, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'admin'")
 	for _, file := range []string{log.Name(), s.root + "/data/catalog.db"} {
 		content, err := os.ReadFile(file)
-		must(t, err)
+		testenv.Must(t, err)
 		if bytes.Contains(content, []byte("hunter2")) || bytes.Contains(content, []byte("-secret")) {
 			t.Errorf("%s holds a password", file)
 		}
@@ -94,16 +94,16 @@ func TestPasswords(t *testing.T) {
 // certificate returns a server's configuration, and the file that a client is to trust.
 func certificate(t *testing.T) (*tls.Config, string) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	must(t, err)
+	testenv.Must(t, err)
 	template := &x509.Certificate{
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
 		IsCA: true, BasicConstraintsValid: true,
 	}
 	template.Subject.CommonName = "deltasql test"
 	der, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
-	must(t, err)
+	testenv.Must(t, err)
 	file := filepath.Join(t.TempDir(), "root.pem")
-	must(t, os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), 0o600))
+	testenv.Must(t, os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), 0o600))
 	return &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}}, file
 }
 
@@ -112,8 +112,8 @@ func TestTLS(t *testing.T) {
 	_, other := certificate(t)
 	s := start(t, pgwire.Config{TLS: cfg})
 	conn, err := s.dial("admin", "admin-secret", "sslmode=verify-full&sslrootcert="+url.QueryEscape(root))
-	must(t, err)
-	(&client{s, conn}).want("SELECT current_user", "admin")
+	testenv.Must(t, err)
+	s.client(conn).Want("SELECT current_user", "admin")
 	if _, err := s.dial("admin", "admin-secret", "sslmode=verify-full&sslrootcert="+url.QueryEscape(other)); err == nil {
 		t.Error("another certificate was trusted")
 	}
@@ -132,7 +132,7 @@ func TestClientsBeyondLoopback(t *testing.T) {
 		{start(t, pgwire.Config{AllowPlaintext: true}), "disable", ""},
 	} {
 		client, err := pgconn.ParseConfig("postgresql://admin:admin-secret@" + test.server.address + "/deltasql?sslmode=" + test.mode)
-		must(t, err)
+		testenv.Must(t, err)
 		client.DialFunc = func(context.Context, string, string) (net.Conn, error) {
 			ours, theirs := net.Pipe()
 			test.server.wire.Adopt(theirs)
@@ -142,7 +142,7 @@ func TestClientsBeyondLoopback(t *testing.T) {
 		if err == nil {
 			_ = conn.Close(t.Context())
 		}
-		if stateOf(err) != test.state || test.state == "" && err != nil {
+		if testenv.StateOf(err) != test.state || test.state == "" && err != nil {
 			t.Errorf("sslmode=%s gave %v, want SQLSTATE %q", test.mode, err, test.state)
 		}
 	}
@@ -154,7 +154,7 @@ func TestPsql(t *testing.T) {
 	s := start(t, pgwire.Config{TLS: cfg})
 	// libpq normalizes the ligature and the no-break space.
 	const password = "\ufb01ne\u00a0é"
-	s.admin.run("CREATE USER ann PASSWORD '" + password + "'")
+	s.admin.Run("CREATE USER ann PASSWORD '" + password + "'")
 	for given, want := range map[string]string{password: "ann\n", "wrong": "password authentication failed"} {
 		cmd := exec.CommandContext(t.Context(), psql, "-XAtw", "-c", "SELECT current_user",
 			"postgresql://ann@"+s.address+"/deltasql?gssencmode=disable&sslmode=verify-full&sslrootcert="+url.QueryEscape(root))
@@ -168,14 +168,14 @@ func TestPsql(t *testing.T) {
 // challenged returns a client that has been asked for its password.
 func (s *server) challenged() (net.Conn, *pgproto3.Frontend) {
 	socket, err := net.Dial("tcp", s.address)
-	must(s.t, err)
+	testenv.Must(s.t, err)
 	s.t.Cleanup(func() { _ = socket.Close() })
-	must(s.t, socket.SetDeadline(time.Now().Add(30*time.Second)))
+	testenv.Must(s.t, socket.SetDeadline(time.Now().Add(30*time.Second)))
 	frontend := pgproto3.NewFrontend(socket, socket)
 	frontend.Send(&pgproto3.StartupMessage{ProtocolVersion: pgproto3.ProtocolVersion30, Parameters: map[string]string{"user": "admin"}})
-	must(s.t, frontend.Flush())
+	testenv.Must(s.t, frontend.Flush())
 	_, err = frontend.Receive()
-	must(s.t, err)
+	testenv.Must(s.t, err)
 	return socket, frontend
 }
 
@@ -190,36 +190,36 @@ func TestBadAnswersToTheChallenge(t *testing.T) {
 	} {
 		_, frontend := s.challenged()
 		frontend.Send(answer)
-		must(t, frontend.Flush())
+		testenv.Must(t, frontend.Flush())
 		// A reset may overtake the error, since the server leaves the message unread.
 		msg, err := frontend.Receive()
 		if refusal, ok := msg.(*pgproto3.ErrorResponse); err == nil && (!ok || refusal.Code != "08P01") {
 			t.Errorf("%s was answered with %#v", name, msg)
 		}
 	}
-	s.admin.want("SELECT 1", "1")
+	s.admin.Want("SELECT 1", "1")
 }
 
 func TestLogInMustEndInTime(t *testing.T) {
 	s := start(t, pgwire.Config{StartupTimeout: 2 * time.Second})
 	socket, _ := s.challenged()
 	_, err := io.ReadAll(socket)
-	must(t, err)
-	s.admin.want("SELECT 1", "1")
+	testenv.Must(t, err)
+	s.admin.Want("SELECT 1", "1")
 }
 
 func TestLimits(t *testing.T) {
 	s := startOpen(t, pgwire.Config{MaxConnections: 2, MaxMessageSize: 1000})
 	first, second := s.connect("first"), s.connect("second")
-	if _, err := s.dial("third", "", ""); stateOf(err) != "53300" {
+	if _, err := s.dial("third", "", ""); testenv.StateOf(err) != "53300" {
 		t.Errorf("a third connection gave %v", err)
 	}
-	if _, err := second.try("SELECT '" + strings.Repeat("x", 1000) + "'"); err == nil {
+	if _, err := second.Try("SELECT '" + strings.Repeat("x", 1000) + "'"); err == nil {
 		t.Error("a large message was taken")
 	}
-	first.want("SELECT 1", "1")
+	first.Want("SELECT 1", "1")
 	for _, err := s.dial("third", "", ""); err != nil; _, err = s.dial("third", "", "") {
-		if stateOf(err) != "53300" {
+		if testenv.StateOf(err) != "53300" {
 			t.Fatal(err)
 		}
 	}

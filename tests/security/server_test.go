@@ -30,7 +30,7 @@ type server struct {
 func startOpen(t *testing.T, cfg pgwire.Config, changes ...func(*engine.Config)) *server {
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	testenv.Must(t, err)
 	if cfg.Logger == nil {
 		cfg.Logger = slog.New(slog.NewTextHandler(t.Output(), nil))
 	}
@@ -39,15 +39,15 @@ func startOpen(t *testing.T, cfg pgwire.Config, changes ...func(*engine.Config))
 		change(&engineConfig)
 	}
 	e, err := engine.Open(engineConfig)
-	must(t, err)
+	testenv.Must(t, err)
 	wire := pgwire.NewServer(e, cfg)
 	listener, err := wire.Listen(t.Context(), "127.0.0.1:0")
-	must(t, err)
+	testenv.Must(t, err)
 	served := make(chan error)
 	go func() { served <- wire.Serve(listener) }()
 	t.Cleanup(func() {
 		wire.Shutdown(t.Context())
-		must(t, errors.Join(<-served, e.Close()))
+		testenv.Must(t, errors.Join(<-served, e.Close()))
 	})
 	return &server{t: t, root: filepath.ToSlash(root), wire: wire, address: listener.Addr().String()}
 }
@@ -56,22 +56,15 @@ func start(t *testing.T, cfg pgwire.Config, changes ...func(*engine.Config)) *se
 	t.Helper()
 	s := startOpen(t, cfg, changes...)
 	first := s.connect("admin")
-	first.run("ALTER USER admin PASSWORD 'admin-secret'")
-	must(t, first.conn.Close(t.Context()))
+	first.Run("ALTER USER admin PASSWORD 'admin-secret'")
+	testenv.Must(t, first.Conn.Close(t.Context()))
 	s.admin = s.connect("admin")
 	return s
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func (s *server) dial(user, password, options string) (*pgconn.PgConn, error) {
 	cfg, err := pgconn.ParseConfig("postgresql://" + s.address + "/deltasql?" + options)
-	must(s.t, err)
+	testenv.Must(s.t, err)
 	cfg.User, cfg.Password = user, password
 	conn, err := pgconn.ConnectConfig(s.t.Context(), cfg)
 	if err == nil {
@@ -83,20 +76,20 @@ func (s *server) dial(user, password, options string) (*pgconn.PgConn, error) {
 func (s *server) connect(user string) *client {
 	s.t.Helper()
 	conn, err := s.dial(user, user+"-secret", "sslmode=disable")
-	must(s.t, err)
-	return &client{s, conn}
+	testenv.Must(s.t, err)
+	return s.client(conn)
 }
 
 // user makes a user and connects.
 func (s *server) user(name string) *client {
 	s.t.Helper()
-	s.admin.run("CREATE USER " + name + " PASSWORD '" + name + "-secret'")
+	s.admin.Run("CREATE USER " + name + " PASSWORD '" + name + "-secret'")
 	return s.connect(name)
 }
 
 func (s *server) link(target, name string) {
 	s.t.Helper()
-	must(s.t, os.MkdirAll(filepath.Dir(s.root+name), 0o777))
+	testenv.Must(s.t, os.MkdirAll(filepath.Dir(s.root+name), 0o777))
 	if err := os.Symlink(s.root+target, s.root+name); err != nil {
 		s.t.Skip("symbolic links cannot be made here:", err)
 	}
@@ -104,58 +97,28 @@ func (s *server) link(target, name string) {
 
 type client struct {
 	*server
-	conn *pgconn.PgConn
+	*testenv.Client
 }
 
-// try returns the last result's rows, with spaces between the values and semicolons between the rows.
-func (c *client) try(sql string) (string, error) {
-	sql = strings.ReplaceAll(sql, "$ROOT", c.root)
-	if strings.HasSuffix(sql, "FROM STDIN") {
-		_, err := c.conn.CopyFrom(c.t.Context(), strings.NewReader("1\t1\n"), sql)
-		return "", err
-	}
-	results, err := c.conn.Exec(c.t.Context(), sql).ReadAll()
-	if err != nil {
-		return "", err
-	}
-	return strings.ReplaceAll(testenv.JoinRows(results[len(results)-1].Rows), c.root, "$ROOT"), nil
-}
-
-func (c *client) run(statements ...string) (rows string) {
-	c.t.Helper()
-	for _, sql := range statements {
-		var err error
-		if rows, err = c.try(sql); err != nil {
-			c.t.Fatalf("%s: %v", sql, err)
+// client spells the server's root as $ROOT, both ways, and has a row ready for COPY FROM STDIN.
+func (s *server) client(conn *pgconn.PgConn) *client {
+	try := func(sql string) (string, error) {
+		sql = strings.ReplaceAll(sql, "$ROOT", s.root)
+		if strings.HasSuffix(sql, "FROM STDIN") {
+			_, err := conn.CopyFrom(s.t.Context(), strings.NewReader("1\t1\n"), sql)
+			return "", err
 		}
+		result, err := testenv.LastResult(conn, sql)
+		return strings.ReplaceAll(testenv.JoinRows(result.Rows), s.root, "$ROOT"), err
 	}
-	return rows
+	return &client{s, &testenv.Client{T: s.t, Conn: conn, Try: try}}
 }
 
-func (c *client) want(sql, rows string) {
-	c.t.Helper()
-	if got, err := c.try(sql); err != nil || got != rows {
-		c.t.Errorf("%s\ngave %q and the error %v\nwant %q", sql, got, err, rows)
-	}
-}
-
-// fails returns the last error's text.
+// fails wants one SQLSTATE of all the statements, and returns the last refusal's text.
 func (c *client) fails(state string, statements ...string) (message string) {
 	c.t.Helper()
 	for _, sql := range statements {
-		rows, err := c.try(sql)
-		if stateOf(err) != state {
-			c.t.Errorf("%s\ngave %q and the error %v\nwant SQLSTATE %s", sql, rows, err, state)
-			continue
-		}
-		message = err.Error()
+		message = c.Fails(sql, state)
 	}
 	return message
-}
-
-func stateOf(err error) string {
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return refusal.Code
-	}
-	return ""
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/deltasql/deltasql/internal/testenv"
 	sqlast "github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/parser"
 	"github.com/deltasql/deltasql/wire/pgwire"
@@ -125,33 +126,33 @@ var free = []string{
 func TestEachStatementNeedsItsPrivileges(t *testing.T) {
 	s := start(t, pgwire.Config{})
 	ann := s.user("ann")
-	s.admin.run("CREATE CATALOG c", "CREATE SCHEMA closed", "CREATE SCHEMA s", "GRANT USE SCHEMA ON SCHEMA s TO ann",
+	s.admin.Run("CREATE CATALOG c", "CREATE SCHEMA closed", "CREATE SCHEMA s", "GRANT USE SCHEMA ON SCHEMA s TO ann",
 		"CREATE TABLE s.t (x INT, p INT) PARTITIONED BY (p)", "CREATE TABLE s.spare (x INT)", "CREATE VIEW s.v AS SELECT 1", "CREATE FUNCTION s.f() RETURN 1",
 		"CREATE TABLE delta.`$ROOT/lake/found` (x INT)", "CREATE TABLE s.files (x INT) USING parquet LOCATION '$ROOT/in'")
-	s.admin.run("CREATE MATERIALIZED VIEW s.timed AS SELECT 1 AS x")
-	s.admin.run("CREATE MATERIALIZED VIEW s.constant AS SELECT 1 AS x", "CREATE STREAMING TABLE s.flowing",
+	s.admin.Run("CREATE MATERIALIZED VIEW s.timed AS SELECT 1 AS x")
+	s.admin.Run("CREATE MATERIALIZED VIEW s.constant AS SELECT 1 AS x", "CREATE STREAMING TABLE s.flowing",
 		"CREATE PIPELINE theirs TARGET s AS $$ CREATE MATERIALIZED VIEW two AS SELECT 2 AS x $$")
 	for _, test := range guarded {
 		sql, needs := test[0], test[1:]
 		for _, need := range needs {
-			s.admin.run(grantOf(need, true))
+			s.admin.Run(grantOf(need, true))
 		}
 		for _, need := range needs {
-			s.admin.run(grantOf(need, false))
+			s.admin.Run(grantOf(need, false))
 			ann.fails(denied, sql)
-			s.admin.run(grantOf(need, true))
+			s.admin.Run(grantOf(need, true))
 		}
-		if _, err := ann.try(sql); err != nil && !strings.Contains(err.Error(), "NO_BROKEN_COMMIT") {
+		if _, err := ann.Try(sql); err != nil && !strings.Contains(err.Error(), "NO_BROKEN_COMMIT") {
 			t.Errorf("%s with %q: %v", sql, needs, err)
 		}
 		for _, need := range needs {
-			_, _ = s.admin.try(grantOf(need, false)) // the object may be gone
+			_, _ = s.admin.Try(grantOf(need, false)) // the object may be gone
 		}
 	}
-	ann.run(free...)
+	ann.Run(free...)
 
 	// All that can be granted does not make an owner.
-	s.admin.run("ALTER TABLE s.t OWNER TO admin", "GRANT ALL PRIVILEGES ON CATALOG deltasql TO ann")
+	s.admin.Run("ALTER TABLE s.t OWNER TO admin", "GRANT ALL PRIVILEGES ON CATALOG deltasql TO ann")
 	ann.fails(denied, "DROP TABLE s.t", "ALTER TABLE s.t ADD COLUMN w INT", "REPLACE TABLE s.t (x INT)", "GRANT SELECT ON s.t TO public", "DROP SCHEMA s CASCADE")
 }
 
@@ -177,7 +178,7 @@ func TestEveryKindOfStatementIsTried(t *testing.T) {
 	}
 	for _, sql := range statements {
 		trees, err := parser.Parse(sql, sqlast.DialectDefault)
-		must(t, err)
+		testenv.Must(t, err)
 		tried[reflect.TypeOf(trees[0]).Elem().Name()] = true
 	}
 	kinds := statementKinds(t)
@@ -194,10 +195,10 @@ func TestEveryKindOfStatementIsTried(t *testing.T) {
 // statementKinds names the structs of package ast that embed Span.
 func statementKinds(t *testing.T) (kinds []string) {
 	files, err := filepath.Glob("../../sql/ast/*.go")
-	must(t, err)
+	testenv.Must(t, err)
 	for _, file := range files {
 		tree, err := goparser.ParseFile(token.NewFileSet(), file, nil, 0)
-		must(t, err)
+		testenv.Must(t, err)
 		for node := range ast.Preorder(tree) {
 			if spec, ok := node.(*ast.TypeSpec); ok && embedsSpan(spec.Type) {
 				kinds = append(kinds, spec.Name.Name)
