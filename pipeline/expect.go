@@ -129,5 +129,5 @@ func (j *judge) violation(expectation int, args []*vector.Vector, row int) error
 		}
 	}
 	x := j.dataset.Expectations[expectation]
-	return sqlerr.New("23514", "EXPECTATION_VIOLATION", "The expectation %s (%s) of %s is violated by a row%.1000s.", types.Quote(x.Name), x.Condition.Text, j.dataset.Name, values)
+	return sqlerr.New(sqlerr.CheckViolation, "EXPECTATION_VIOLATION", "The expectation %s (%s) of %s is violated by a row%.1000s.", types.Quote(x.Name), x.Condition.Text, j.dataset.Name, values)
 }

@@ -40,7 +40,6 @@ type CTE struct {
 // Select is one SELECT. TABLE t, FROM t and FROM t SELECT ... arrive in this form too.
 type Select struct {
 	Pos
-	Hints    []Hint
 	Distinct bool
 	// DistinctOn is the list of PostgreSQL's DISTINCT ON. Distinct is then false.
 	DistinctOn []Expr
@@ -58,13 +57,6 @@ type SelectItem struct {
 	X       Expr
 	Alias   *Ident
 	Aliases []string
-}
-
-// Hint is one Name(Args) in /*+ ... */.
-type Hint struct {
-	Pos
-	Name string
-	Args []Expr
 }
 
 // NamedWindow is Name AS Window in a WINDOW clause.

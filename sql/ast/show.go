@@ -42,3 +42,54 @@ type ShowTableExtended struct {
 	Schema  *ObjectName
 	Pattern *string
 }
+
+// ShowTables is SHOW TABLES|VIEWS [FROM|IN Schema] [[LIKE] Pattern].
+type ShowTables struct {
+	Span
+	Views   bool
+	Schema  *ObjectName
+	Pattern *string
+}
+
+// ShowSchemas is SHOW SCHEMAS|DATABASES|NAMESPACES [FROM|IN Catalog] [[LIKE] Pattern].
+type ShowSchemas struct {
+	Span
+	Catalog *ObjectName
+	Pattern *string
+}
+
+// DescribeTable is DESCRIBE [TABLE] [EXTENDED|FORMATTED] Table [PARTITION (...)] [Column].
+type DescribeTable struct {
+	Span
+	Extended  bool
+	Table     ObjectName
+	Partition []PartitionValue
+	Column    []string
+}
+
+// DescribeQuery is DESCRIBE [QUERY] Query.
+type DescribeQuery struct {
+	Span
+	Query *Query
+}
+
+// DescribeSchema is DESCRIBE SCHEMA|DATABASE|NAMESPACE|CATALOG [EXTENDED] Name.
+type DescribeSchema struct {
+	Span
+	Catalog  bool
+	Extended bool
+	Name     ObjectName
+}
+
+// DescribeDetail is DESCRIBE DETAIL Table. A 'path' arrives as the name delta.`path`.
+type DescribeDetail struct {
+	Span
+	Table ObjectName
+}
+
+// DescribeHistory is DESCRIBE HISTORY Table [LIMIT Limit]. A 'path' arrives as the name delta.`path`.
+type DescribeHistory struct {
+	Span
+	Table ObjectName
+	Limit *int
+}

@@ -146,3 +146,14 @@ func (*Pivot) tableExpr()        {}
 func (*Unpivot) tableExpr()      {}
 func (*PipeInput) tableExpr()    {}
 func (*Values) tableExpr()       {}
+
+// Watermark is Input WATERMARK Time [AS Name] DELAY OF Delay. An alias belongs to Input.
+type Watermark struct {
+	Pos
+	Input TableExpr
+	Time  Expr
+	Name  string
+	Delay Expr
+}
+
+func (*Watermark) tableExpr() {}

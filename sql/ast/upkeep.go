@@ -66,3 +66,16 @@ type ShowDropped struct {
 	Schema *ObjectName
 	Limit  *int
 }
+
+// BackupCatalog is BACKUP CATALOG TO File, or TO STDOUT if that is nil.
+type BackupCatalog struct {
+	Span
+	File *string
+}
+
+// RegisterTables is REGISTER TABLES FROM Directory INTO Schema.
+type RegisterTables struct {
+	Span
+	Directory string
+	Schema    ObjectName
+}

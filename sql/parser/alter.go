@@ -110,9 +110,7 @@ func (p *parser) newColumn() ast.NewColumn {
 	if len(table.Constraints) > 0 {
 		p.unsupported(table.Constraints[0].Pos, "A constraint in ADD COLUMNS")
 	}
-	if c.First = p.accept("FIRST"); !c.First && p.accept("AFTER") {
-		c.After = new(p.ident())
-	}
+	c.First, c.After = p.columnPlace()
 	return c
 }
 

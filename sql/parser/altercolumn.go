@@ -92,10 +92,14 @@ func (p *parser) repeatsName(column *ast.Name) bool {
 }
 
 func (p *parser) commentAndPlace(c *ast.ColumnChange) {
-	if p.accept("COMMENT") {
-		c.Comment = new(p.stringValue())
+	c.Comment = p.optionalComment()
+	c.First, c.After = p.columnPlace()
+}
+
+// columnPlace reads FIRST or AFTER name, if either comes next.
+func (p *parser) columnPlace() (first bool, after *ast.Ident) {
+	if p.accept("AFTER") {
+		return false, new(p.ident())
 	}
-	if c.First = p.accept("FIRST"); !c.First && p.accept("AFTER") {
-		c.After = new(p.ident())
-	}
+	return p.accept("FIRST"), nil
 }

@@ -117,7 +117,7 @@ var unreachableClauseClasses = [...]string{
 func (p *parser) checkClauseOrder(previous, clause ast.MergeClause) {
 	switch {
 	case clause.Match < previous.Match:
-		p.invalid(clause.Pos, "PARSE_SYNTAX_ERROR", "The clauses of MERGE come in the order MATCHED, NOT MATCHED, NOT MATCHED BY SOURCE.")
+		p.invalid(clause.Pos, syntaxClass, "The clauses of MERGE come in the order MATCHED, NOT MATCHED, NOT MATCHED BY SOURCE.")
 	case clause.Match == previous.Match && previous.Condition == nil:
 		p.invalid(previous.Pos, unreachableClauseClasses[clause.Match], "Only the last WHEN clause of its kind may lack a condition.")
 	}

@@ -7,7 +7,7 @@ func (p *parser) changeCapture() *ast.ChangeCapture {
 	c := &ast.ChangeCapture{Pos: p.pos()}
 	p.expect("FROM")
 	p.beforeKeys = true
-	c.Query = &ast.Query{Pos: c.Pos, Body: &ast.Select{Pos: c.Pos, Items: []ast.SelectItem{{X: &ast.Star{Pos: c.Pos}}}, From: p.from()}}
+	c.Query = &ast.Query{Pos: c.Pos, Body: selectAll(c.Pos, p.from())}
 	p.beforeKeys = false
 	p.expect("KEYS")
 	c.Keys = parenList(p, p.columnName)

@@ -4,8 +4,6 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/sql/ast"
-	"github.com/deltasql/deltasql/sqlerr"
-	"github.com/deltasql/deltasql/types"
 )
 
 func (p *parser) create() ast.Statement {
@@ -127,19 +125,23 @@ func (p *parser) createView(s *ast.CreateView) ast.Statement {
 	}
 	s.Name = p.objectName()
 	if p.is("(") {
-		s.Columns = parenList(p, func() ast.ViewColumn {
-			name := p.ident()
-			column := ast.ViewColumn{Pos: name.Pos, Name: name.Name}
-			if p.accept("COMMENT") {
-				column.Comment = new(p.stringValue())
-			}
-			return column
-		})
+		s.Columns = parenList(p, p.viewColumn)
 	}
 	p.viewClauses(s)
 	p.expect("AS")
 	s.Query, s.QueryText = p.viewQuery()
 	return s
+}
+
+func (p *parser) viewColumn() ast.ViewColumn {
+	return ast.ViewColumn{Pos: p.pos(), Name: p.name(), Comment: p.optionalComment()}
+}
+
+func (p *parser) optionalComment() *string {
+	if !p.accept("COMMENT") {
+		return nil
+	}
+	return new(p.stringValue())
 }
 
 func (p *parser) viewQuery() (query *ast.Query, text string) {
@@ -165,44 +167,4 @@ func (p *parser) viewClauses(s *ast.CreateView) {
 			return
 		}
 	}
-}
-
-// properties reads (key [=] value, ...).
-func (p *parser) properties() []ast.Property {
-	seen := map[string]bool{}
-	return parenList(p, func() ast.Property {
-		property := ast.Property{Pos: p.pos(), Key: p.propertyKey()}
-		p.checkUnique(seen, property.Pos, property.Key, property.Key)
-		p.accept("=")
-		property.Value = p.propertyValue()
-		return property
-	})
-}
-
-func (p *parser) propertyKey() string {
-	if p.peek(0).kind == tokString {
-		return p.next().text
-	}
-	return strings.Join(p.nameParts(), ".")
-}
-
-func (p *parser) propertyValue() string {
-	if p.atString(0) {
-		return p.stringValue()
-	}
-	if key := p.acceptAny("TRUE", "FALSE"); key != "" {
-		return strings.ToLower(key)
-	}
-	sign := p.acceptAny("-")
-	if p.peek(0).kind != tokNumber {
-		p.expected("a string, a number, TRUE or FALSE as the value")
-	}
-	return sign + p.next().text
-}
-
-func (p *parser) checkUnique(seen map[string]bool, pos ast.Pos, key, spelling string) {
-	if seen[key] {
-		p.fail(sqlerr.New(sqlerr.DuplicateObject, "DUPLICATE_KEY", "The key %s is given more than once.", types.Quote(spelling)), pos)
-	}
-	seen[key] = true
 }

@@ -1,123 +1,98 @@
 package parser
 
 import (
-	"slices"
+	"math"
 
 	"github.com/deltasql/deltasql/sql/ast"
 )
 
-// peek returns the token n after the current one, or the end.
-func (p *parser) peek(n int) *token { return &p.tokens[min(p.at+n, len(p.tokens)-1)] }
+var cursorWords = wordSet(`BINARY ASENSITIVE INSENSITIVE NO SCROLL`)
 
-// key is the current keyword in upper case, or symbol; it is empty for any other token.
-func (p *parser) key() string { return p.tokens[p.at].key }
-
-func (p *parser) pos() ast.Pos { return p.peek(0).pos() }
-
-func (p *parser) atEnd() bool { return p.peek(0).kind == tokEnd }
-
-func (p *parser) next() *token {
-	t := p.peek(0)
-	p.skip(1)
-	return t
+// declaresCursor tells DECLARE of a cursor from that of a variable.
+func (p *parser) declaresCursor() bool {
+	n := 2
+	for cursorWords[p.peek(n).key] {
+		n++
+	}
+	after := p.peek(n + 1).key
+	return p.peek(n).key == "CURSOR" && (after == "FOR" || after == "WITH" || after == "WITHOUT")
 }
 
-func (p *parser) skip(n int) { p.at = min(p.at+n, len(p.tokens)-1) }
-
-// is reports whether the next tokens are these keywords or symbols.
-func (p *parser) is(keys ...string) bool {
-	for i, key := range keys {
-		if p.peek(i).key != key {
-			return false
+func (p *parser) declareCursor() ast.Statement {
+	p.expect("DECLARE")
+	s := &ast.DeclareCursor{Name: p.postgresName()}
+	for p.err == nil && !p.accept("CURSOR") {
+		switch {
+		case p.accept("BINARY"):
+			s.Binary = true
+		case p.accept("SCROLL"):
+			s.Scroll = true
+		case p.accept("NO"):
+			p.expect("SCROLL")
+		default:
+			p.expectAny("ASENSITIVE", "INSENSITIVE")
 		}
 	}
-	return true
-}
-
-// accept consumes the sequence of keys if all of it comes next.
-func (p *parser) accept(keys ...string) bool {
-	if !p.is(keys...) {
-		return false
+	if s.Hold = p.accept("WITH", "HOLD"); !s.Hold {
+		p.accept("WITHOUT", "HOLD")
 	}
-	p.skip(len(keys))
-	return true
+	p.expect("FOR")
+	s.Query = p.innerQuery()
+	p.accept("FOR", "READ", "ONLY")
+	return s
 }
 
-// acceptAny consumes one of the keys and returns it, or returns "".
-func (p *parser) acceptAny(keys ...string) string {
-	if !slices.Contains(keys, p.key()) {
-		return ""
+func (p *parser) innerQuery() *ast.QueryStatement {
+	pos := p.pos()
+	query := p.query()
+	return &ast.QueryStatement{Span: ast.Span{Pos: pos, Text: p.textFrom(pos)}, Query: query}
+}
+
+func (p *parser) fetch() ast.Statement {
+	s := &ast.Fetch{Move: p.next().key == "MOVE", Count: 1}
+	word := ""
+	if p.peek(1).kind != tokEnd { // a last word is the cursor's name
+		word = p.acceptAny("NEXT", "PRIOR", "FIRST", "LAST", "ABSOLUTE", "RELATIVE", "FORWARD", "BACKWARD")
 	}
-	return p.next().key
-}
-
-func (p *parser) expect(keys ...string) {
-	for _, key := range keys {
-		if !p.accept(key) {
-			p.expected(spell(key))
+	switch word {
+	case "NEXT":
+	case "PRIOR":
+		s.Count = -1
+	case "FIRST":
+		s.Direction = ast.Absolute
+	case "LAST":
+		s.Direction, s.Count = ast.Absolute, -1
+	case "ABSOLUTE":
+		s.Direction, s.Count = ast.Absolute, p.bigint()
+	case "RELATIVE":
+		s.Direction, s.Count = ast.Relative, p.bigint()
+	default:
+		if p.accept("ALL") {
+			s.Count = math.MaxInt64
+		} else if p.peek(0).kind == tokNumber || p.is("-") || p.is("+") {
+			s.Count = p.bigint()
+		}
+		if word == "BACKWARD" {
+			s.Count = -s.Count
 		}
 	}
+	p.acceptAny("FROM", "IN")
+	s.Cursor = p.postgresName()
+	return s
 }
 
-func (p *parser) expectAny(keys ...string) string {
-	key := p.acceptAny(keys...)
-	if key == "" {
-		p.expected(spellChoice(keys))
+func (p *parser) closeCursor() ast.Statement {
+	p.expect("CLOSE")
+	if p.accept("ALL") {
+		return &ast.CloseCursor{}
 	}
-	return key
+	return &ast.CloseCursor{Name: p.postgresName()}
 }
 
-func (p *parser) expectEnd() {
-	if !p.atEnd() {
-		p.expected("the end of the statement")
+func (p *parser) unlisten() ast.Statement {
+	p.expect("UNLISTEN")
+	if !p.accept("*") {
+		p.postgresName()
 	}
-}
-
-// textFrom returns the source from pos to the end of the last token read.
-func (p *parser) textFrom(pos ast.Pos) string {
-	if p.err != nil || p.at == 0 || p.tokens[p.at-1].end < int(pos) {
-		return ""
-	}
-	return p.text[pos-1 : p.tokens[p.at-1].end]
-}
-
-// list reads one or more items separated by commas.
-func list[T any](p *parser, item func() T) []T {
-	items := []T{item()}
-	for p.accept(",") {
-		items = append(items, item())
-	}
-	return items
-}
-
-// parenList reads one or more items in parentheses.
-func parenList[T any](p *parser, item func() T) []T {
-	p.expect("(")
-	items := list(p, item)
-	p.endList(")")
-	return items
-}
-
-// listUntil reads any number of items and then the closing symbol.
-func listUntil[T any](p *parser, closer string, item func() T) []T {
-	if p.accept(closer) {
-		return nil
-	}
-	items := list(p, item)
-	p.endList(closer)
-	return items
-}
-
-func (p *parser) endList(closer string) {
-	if !p.accept(closer) {
-		p.expected("',' or " + spell(closer))
-	}
-}
-
-// oneOrParenList reads a single item, or several in parentheses.
-func oneOrParenList[T any](p *parser, item func() T) []T {
-	if p.is("(") {
-		return parenList(p, item)
-	}
-	return []T{item()}
+	return &ast.Unlisten{}
 }

@@ -73,12 +73,7 @@ func (p *parser) datasetElement(s *ast.CreateDataset) {
 	case p.atExpectation():
 		s.Expectations = append(s.Expectations, p.expectation(s.Expectations))
 	case next == "," || next == ")" || next == "COMMENT" && p.atString(2):
-		name := p.ident()
-		label := ast.ViewColumn{Pos: name.Pos, Name: name.Name}
-		if p.accept("COMMENT") {
-			label.Comment = new(p.stringValue())
-		}
-		s.Labels = append(s.Labels, label)
+		s.Labels = append(s.Labels, p.viewColumn())
 	default:
 		p.tableElement(s.Table)
 	}
@@ -152,9 +147,7 @@ func (p *parser) flowBody(f *ast.Flow, captures bool) *ast.Flow {
 }
 
 func (p *parser) createFlow(s *ast.CreateFlow) ast.Statement {
-	if s.Name = p.name(); p.accept("COMMENT") {
-		s.Comment = new(p.stringValue())
-	}
+	s.Name, s.Comment = p.name(), p.optionalComment()
 	p.expect("AS")
 	return p.flowInto(s)
 }

@@ -177,3 +177,14 @@ func (p *parser) bigint() int64 {
 	p.next()
 	return n
 }
+
+// postgresName reads the name of a cursor, a savepoint or a prepared statement.
+func (p *parser) postgresName() string {
+	switch {
+	case p.peek(0).kind == tokWord:
+		return strings.ToLower(p.next().text)
+	case p.peek(0).kind != tokQuoted && !p.atString(0), p.peek(0).text == "":
+		p.expected("a name")
+	}
+	return p.next().text // drivers put the name in double quotes whatever the dialect
+}

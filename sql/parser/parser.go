@@ -85,7 +85,7 @@ func ParseQuery(text string, dialect ast.Dialect) (*ast.Query, error) {
 			return s.Query, nil
 		}
 	}
-	return nil, sqlerr.New(sqlerr.SyntaxError, "PARSE_SYNTAX_ERROR", "Expected one query.")
+	return nil, sqlerr.New(sqlerr.SyntaxError, syntaxClass, "Expected one query.")
 }
 
 // HoldsQuery reports whether the text of an expression has a subquery.

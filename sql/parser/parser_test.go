@@ -99,7 +99,7 @@ func TestSpellingsOfOneTree(t *testing.T) {
 // statementCases pair a statement with a part of its rendered tree.
 var statementCases = [][2]string{
 	{"VALUES 1 UNION VALUES 2 INTERSECT VALUES 3", "SetOp{L:Values{Rows:[[1]]} R:SetOp{Kind:INTERSECT"},
-	{"SELECT /*+ broadcast(t), coalesce(1) */ * EXCEPT (a) FROM t", "Hints:[Hint{Name:BROADCAST Args:[t]} Hint{Name:COALESCE Args:[1]}] Items:[SelectItem{X:Star{Except:[a]}}]"},
+	{"SELECT /*+ broadcast(t), coalesce(1) */ * EXCEPT (a) FROM t", "Select{Items:[SelectItem{X:Star{Except:[a]}}]"},
 	{"SELECT * FROM (DESCRIBE HISTORY t) h", "CommandTable{Statement:DescribeHistory{Table:t} Alias:TableAlias{Name:h}}"},
 	{"FROM t |> WHERE a |> AGGREGATE sum(b) GROUP BY c d |> LIMIT 1", "GroupBy:GroupBy{Items:[Alias{X:c Name:d}]}}}} Limit:1}"},
 	{"SELECT a FROM t TABLESAMPLE (5 PERCENT) u QUALIFY b", "Sample{Input:TableRef{Name:t Alias:TableAlias{Name:u}} Percent:5} Qualify:b"},

@@ -1,54 +1,16 @@
 package parser
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/deltasql/deltasql/sql/ast"
-	"github.com/deltasql/deltasql/sqlerr"
 )
 
 var (
 	principalWords = wordSet(`USER ROLE GROUP`)
 	securableWords = wordSet(`CATALOG SCHEMA DATABASE NAMESPACE TABLE VIEW FUNCTION`)
-	// The pattern is loose on purpose: it must find a password in a mistyped statement, or inside a string.
-	passwordPattern = regexp.MustCompile(`(?is)\b(?:create|alter)(?:\s|/\*.*?\*/|--[^\n]*)+(?:user|role|group)\b|` +
-		`\b(?:user|role)\s+\S+\s+(?:\w+\s+)*?(?:password|identified)\b|` + sourceSecret)
-	sourceSecretPattern = regexp.MustCompile(`(?is)` + sourceSecret)
 )
-
-// sourceSecret finds the options of read_kafka that hold a secret, and their values wherever they stand.
-const sourceSecret = `sasl\.jaas|ssl\.key(?:store)?\.(?:key|password)|LoginModule\b|-----BEGIN [A-Z ]*PRIVATE KEY`
-
-// RedactDefinition cuts off a stored query, to be shown, where the secret of a source may follow.
-func RedactDefinition(text string) string {
-	if found := sourceSecretPattern.FindStringIndex(text); found != nil {
-		return text[:found[1]] + " <redacted>"
-	}
-	return text
-}
-
-// Redact cuts off SQL text where a password may follow.
-func Redact(text string) string {
-	if found := passwordPattern.FindStringIndex(text); found != nil {
-		return text[:found[1]] + " <redacted>"
-	}
-	return text
-}
-
-// withoutSecrets keeps a syntax error from quoting a password, or pointing a client at its line.
-func withoutSecrets(err *sqlerr.Error, text string) error {
-	switch at := strings.LastIndex(err.Message, ": expected "); {
-	case !passwordPattern.MatchString(text):
-		return err
-	case at >= 0 && strings.HasPrefix(err.Message, "Syntax error at"):
-		return sqlerr.New(err.State, err.Class, "Syntax error in a statement that may hold a password%s", err.Message[at:])
-	case err.State == sqlerr.FeatureNotSupported, err.Class == "DUPLICATE_CLAUSES", err.Class == "INVALID_PASSWORD":
-		return err.At(0)
-	}
-	return sqlerr.New(err.State, err.Class, "Syntax error in a statement that may hold a password: check its quotes and escapes.")
-}
 
 // securityStatement returns nil, having read nothing, unless the statement is about users or grants.
 func (p *parser) securityStatement() ast.Statement {

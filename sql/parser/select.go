@@ -1,10 +1,6 @@
 package parser
 
-import (
-	"strings"
-
-	"github.com/deltasql/deltasql/sql/ast"
-)
+import "github.com/deltasql/deltasql/sql/ast"
 
 // selectBody reads a SELECT. If its FROM came first, that is from.
 func (p *parser) selectBody(from ast.TableExpr) *ast.Select {
@@ -37,7 +33,7 @@ func (p *parser) selectBody(from ast.TableExpr) *ast.Select {
 func (p *parser) selectList() *ast.Select {
 	s := &ast.Select{Pos: p.next().pos()}
 	for p.peek(0).kind == tokHint {
-		s.Hints = append(s.Hints, p.hints()...)
+		p.hints()
 	}
 	if p.postgres() && p.is("DISTINCT", "ON", "(") {
 		p.skip(2)
@@ -69,27 +65,22 @@ func (p *parser) selectItem() ast.SelectItem {
 	return item
 }
 
-// hints reads the contents of a hint comment with a parser of their own.
-func (p *parser) hints() []ast.Hint {
+// hints checks the contents of a hint comment with a parser of their own. No hint changes a result, so none is kept.
+func (p *parser) hints() {
 	t := p.next()
 	l := &lexer{text: p.text[:t.end-len("*/")], dialect: p.dialect, at: t.start + len("/*+"), inHint: true}
 	inner := newParser(l)
 	inner.depth, inner.params, inner.paramStyle = p.depth, p.params, p.paramStyle
-	var hints []ast.Hint
 	for !inner.atEnd() {
-		hint := ast.Hint{Pos: inner.pos()}
-		hint.Name = strings.ToUpper(inner.plainName())
-		if inner.accept("(") {
-			hint.Args = listUntil(inner, ")", inner.value)
+		if inner.plainName(); inner.accept("(") {
+			listUntil(inner, ")", inner.value)
 		}
-		hints = append(hints, hint)
 		inner.accept(",")
 	}
 	if inner.err != nil {
 		p.fail(inner.err, ast.Pos(inner.err.Pos))
 	}
 	p.params, p.paramStyle = inner.params, inner.paramStyle
-	return hints
 }
 
 func (p *parser) groupBy() *ast.GroupBy {

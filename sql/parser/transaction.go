@@ -71,18 +71,10 @@ func (p *parser) savepointName() string {
 
 func (p *parser) deallocate() ast.Statement {
 	p.expect("DEALLOCATE")
-	p.acceptModifier("PREPARE")
-	switch {
-	case p.accept("ALL"):
+	if p.acceptModifier("PREPARE"); p.accept("ALL") {
 		return &ast.Deallocate{}
-	case p.peek(0).kind == tokWord:
-		return &ast.Deallocate{Name: strings.ToLower(p.next().text)}
-	case p.peek(0).text == "":
-		p.expected("the name of a prepared statement, or ALL")
-	case p.atString(0): // drivers put the name in double quotes whatever the dialect
-		return &ast.Deallocate{Name: p.next().text}
 	}
-	return &ast.Deallocate{Name: p.plainName()}
+	return &ast.Deallocate{Name: p.postgresName()}
 }
 
 func (p *parser) discard() ast.Statement {

@@ -27,7 +27,7 @@ func (p *parser) upkeep() ast.Statement {
 }
 
 func (p *parser) optimize() ast.Statement {
-	s := &ast.Optimize{Table: p.tableOrPath(), Full: p.accept("FULL"), Where: p.partitionPredicate()}
+	s := &ast.Optimize{Table: p.tableOrPath(), Full: p.accept("FULL"), Where: p.conditionAfter("WHERE")}
 	if p.accept("ZORDER", "BY") {
 		if p.is("(") {
 			s.ZOrderBy = parenList(p, p.columnName)
@@ -38,16 +38,9 @@ func (p *parser) optimize() ast.Statement {
 	return s
 }
 
-func (p *parser) partitionPredicate() *ast.StoredExpr {
-	if !p.accept("WHERE") {
-		return nil
-	}
-	return p.storedExpr()
-}
-
 func (p *parser) reorg() ast.Statement {
 	p.acceptModifier("TABLE")
-	s := &ast.Reorg{Table: p.tableOrPath(), Where: p.partitionPredicate()}
+	s := &ast.Reorg{Table: p.tableOrPath(), Where: p.conditionAfter("WHERE")}
 	p.expect("APPLY", "(")
 	if p.is("UPGRADE") || p.is("CHECKPOINT") {
 		p.unsupported(p.pos(), "REORG with %s", p.key())
@@ -117,11 +110,7 @@ func (p *parser) convertToDelta() ast.Statement {
 			s.NoStatistics = true
 		case c.accept("PARTITIONED", "BY"):
 			s.PartitionedBy = parenList(p, func() *ast.ColumnDef {
-				column := &ast.ColumnDef{Pos: p.pos(), Name: p.name(), Type: p.dataType()}
-				if p.accept("COMMENT") {
-					column.Comment = new(p.stringValue())
-				}
-				return column
+				return &ast.ColumnDef{Pos: p.pos(), Name: p.name(), Type: p.dataType(), Comment: p.optionalComment()}
 			})
 		default:
 			return s
@@ -142,5 +131,21 @@ func (p *parser) showDropped() ast.Statement {
 	if p.accept("LIMIT") {
 		s.Limit = new(p.count())
 	}
+	return s
+}
+
+func (p *parser) backupCatalog() ast.Statement {
+	p.expect("BACKUP", "CATALOG", "TO")
+	if p.accept("STDOUT") {
+		return &ast.BackupCatalog{}
+	}
+	return &ast.BackupCatalog{File: new(p.stringValue())}
+}
+
+func (p *parser) registerTables() ast.Statement {
+	p.expect("REGISTER", "TABLES", "FROM")
+	s := &ast.RegisterTables{Directory: p.stringValue()}
+	p.expect("INTO")
+	s.Schema = p.objectName()
 	return s
 }

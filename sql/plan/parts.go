@@ -153,14 +153,6 @@ func (p *Parts) addOptional(exprs ...*Expr) {
 	}
 }
 
-// Walk visits n and the nodes below it, parents first. It does not enter subplans or subqueries.
-func Walk(n Node, visit func(Node)) {
-	visit(n)
-	for _, input := range Inputs(n) {
-		Walk(*input, visit)
-	}
-}
-
 // Detach returns a copy of n alone, whose Parts can be changed without changing n.
 func Detach(n Node) Node {
 	switch n := n.(type) {
@@ -224,19 +216,4 @@ func cloneEach[T any](lists [][]T) [][]T {
 		out[i] = slices.Clone(list)
 	}
 	return out
-}
-
-// Subplans lists the subplans that n itself uses.
-func Subplans(n Node) []*Subplan {
-	var used []*Subplan
-	if shared, ok := n.(*Shared); ok {
-		used = append(used, shared.Subplan)
-	}
-	AnyOf(PartsOf(n).Values(), func(e Expr) bool {
-		if scalar, ok := e.(*Scalar); ok {
-			used = append(used, scalar.Subplan)
-		}
-		return false
-	})
-	return used
 }

@@ -22,8 +22,8 @@ type aggregation struct {
 	timeWindow *timeWindow
 
 	keyIndex, callIndex plan.Index
-	// columns are the results of calls and groupings.
-	columns plan.ColumnSet
+	// results are the columns of calls and groupings.
+	results plan.ColumnSet
 }
 
 func (a *aggregation) hasSessions() bool {
@@ -35,14 +35,11 @@ func (a *aggregation) groupsBy(e plan.Expr) bool {
 	return a.keyIndex.Find(func(i int) bool { return sameUpToOrder(e, a.keys[i]) }, e) >= 0
 }
 
-// results must not be changed.
-func (a *aggregation) results() plan.ColumnSet { return a.columns }
-
 func (a *aggregation) addResult(c *plan.Column) {
-	if a.columns == nil {
-		a.columns = plan.ColumnSet{}
+	if a.results == nil {
+		a.results = plan.ColumnSet{}
 	}
-	a.columns[c] = true
+	a.results[c] = true
 }
 
 // add returns the column of a call, which equal calls share.
@@ -74,9 +71,9 @@ func (s *scope) aggregateCall(name string, e *ast.Call) (plan.Expr, error) {
 	switch {
 	case s.variables != nil && usesVariable(inputs...):
 		return nil, outsideLambda("An aggregate function")
-	case owner.inAggregate || owner.aggregation != nil && slices.ContainsFunc(inputs, owner.aggregation.results().Touches):
+	case owner.inAggregate || owner.aggregation != nil && slices.ContainsFunc(inputs, owner.aggregation.results.Touches):
 		return nil, sqlerr.New(sqlerr.GroupingError, "NESTED_AGGREGATE_FUNCTION", "An aggregate function can't be used inside another. Use a subquery for the inner one.")
-	case owner.windows != nil && slices.ContainsFunc(inputs, owner.windows.results().Touches):
+	case owner.windows != nil && slices.ContainsFunc(inputs, owner.windows.results.Touches):
 		return nil, sqlerr.New(sqlerr.WindowingError, "NESTED_WINDOW_FUNCTION", "An aggregate function can't use the result of a window function. Use a subquery.")
 	case owner.aggregation != nil:
 		return owner.aggregation.add(call), nil
@@ -170,8 +167,8 @@ func soleStar(args []ast.Expr) (*ast.Star, bool) {
 func (s *scope) groupBy(g *ast.GroupBy) error {
 	s = s.at("GROUP BY", aliasAfterColumns)
 	results := plan.ColumnSet{}
-	maps.Copy(results, s.aggregation.results())
-	maps.Copy(results, s.windows.results())
+	maps.Copy(results, s.aggregation.results)
+	maps.Copy(results, s.windows.results)
 	if s.windows = nil; s.isAll(g.Items...) {
 		for _, o := range s.outputs {
 			if !results.Touches(o.expr) && !o.generated {
@@ -206,7 +203,7 @@ func (s *scope) groupKey(item ast.Expr) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if s.aggregation.results().Touches(e) {
+	if s.aggregation.results.Touches(e) {
 		class := "GROUP_BY_AGGREGATE"
 		if _, isOrdinal := ordinal(item); isOrdinal {
 			class = "GROUP_BY_POS_AGGREGATE"

@@ -134,7 +134,7 @@ func (b *binder) storeByName(e plan.Expr, f types.Field, fill bool) (plan.Expr, 
 	if from := e.DataType(); from.Kind == f.Type.Kind && from.Contains(types.KindStruct) && !from.Equal(f.Type.Unbounded()) {
 		fn, err := function.ReorderFields(from, f.Type)
 		if err != nil {
-			return nil, sqlerr.New("42846", "DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION", "Cannot write the column %s: %w.", types.Quote(f.Name), err)
+			return nil, sqlerr.New(sqlerr.CannotCoerce, "DELTA_UPDATE_SCHEMA_MISMATCH_EXPRESSION", "Cannot write the column %s: %w.", types.Quote(f.Name), err)
 		}
 		e = b.fold(&plan.Call{Fn: fn, Args: []plan.Expr{e}})
 	}

@@ -52,7 +52,7 @@ func (b *binder) newCorrelation(outer plan.Node) *correlation {
 
 // usesOuter reports whether the expressions of n itself use an outer column.
 func (c *correlation) usesOuter(n plan.Node) bool {
-	return slices.ContainsFunc(plan.PartsOf(n).Exprs, func(e *plan.Expr) bool { return c.outer.Touches(*e) })
+	return slices.ContainsFunc(plan.PartsOf(n).Values(), c.outer.Touches)
 }
 
 func (c *correlation) isCorrelated(n plan.Node) bool {

@@ -333,16 +333,3 @@ func (s *scope) castExpr(e *ast.Cast) (plan.Expr, error) {
 	}
 	return s.cast(x, to, mode)
 }
-
-func (s *scope) index(e *ast.Index) (plan.Expr, error) {
-	args, err := s.exprs(e.X, e.Index)
-	if err != nil {
-		return nil, err
-	}
-	t := args[0].DataType()
-	hasFields := t.Kind == types.KindStruct || t.Kind == types.KindArray && t.Elem().Kind == types.KindStruct
-	if name, ok := args[1].(*plan.Const); ok && hasFields && name.Value.Type.Kind == types.KindString && !name.Value.IsNull(0) {
-		return s.field(args[0], name.Value.Str(0))
-	}
-	return s.call("getitem", args...)
-}

@@ -7,7 +7,6 @@ import (
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/plan"
 	"github.com/deltasql/deltasql/sqlerr"
-	"github.com/deltasql/deltasql/types"
 )
 
 // optionalFrom binds a FROM clause. Without one there is one row.
@@ -71,15 +70,13 @@ func (b *binder) bindFrom(t ast.TableExpr, outer *scope) (r *relation, err error
 }
 
 func (b *binder) tableRef(t *ast.TableRef) (*relation, error) {
-	ref, travels := Ref{Name: t.Name.Parts, Within: b.view, Stream: t.Stream || b.streaming.all}, t.Version != nil || t.Timestamp != nil
+	ref, travels := Ref{Within: b.view}, t.Version != nil || t.Timestamp != nil
 	if !t.Stream {
 		ref.Options = t.Options
 	}
 	var err error
-	if t.Name.Dynamic != nil {
-		if ref.Name, err = b.identifier(t.Name.Dynamic); err != nil {
-			return nil, err
-		}
+	if ref.Name, err = b.tableName(t.Name); err != nil {
+		return nil, err
 	}
 	if c := b.findCTE(ref.Name); c != nil {
 		if travels {
@@ -90,13 +87,10 @@ func (b *binder) tableRef(t *ast.TableRef) (*relation, error) {
 		}
 		return b.useCTE(c, t)
 	}
-	if ref.Stream {
+	if t.Stream || b.streaming.all {
 		return b.streamRef(t, ref)
 	}
-	if ref.Version, err = b.travelPoint(t.Version, types.BigInt, "VERSION AS OF"); err != nil {
-		return nil, err
-	}
-	if ref.Timestamp, err = b.travelPoint(t.Timestamp, types.Timestamp, "TIMESTAMP AS OF"); err != nil {
+	if err := b.travel(t, &ref); err != nil {
 		return nil, err
 	}
 	found, err := b.options.Catalog.Relation(b.ctx, ref)
@@ -117,6 +111,13 @@ func (b *binder) tableRef(t *ast.TableRef) (*relation, error) {
 		return nil, sqlerr.From(err).At(t.Position())
 	}
 	return r.originating(found.OID).qualified(qualifierOf(ref, found)...), nil
+}
+
+func (b *binder) tableName(name ast.ObjectName) ([]string, error) {
+	if name.Dynamic != nil {
+		return b.identifier(name.Dynamic)
+	}
+	return name.Parts, nil
 }
 
 // qualifierOf is the relation's name, but with the schema public if the query found it by that name.

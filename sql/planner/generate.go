@@ -41,14 +41,6 @@ func (s *scope) generator(e *ast.Call, names []string) (*plan.Generate, error) {
 	return n, nil
 }
 
-func attributesOf(columns []*plan.Column, qualifier ...string) []attribute {
-	attrs := make([]attribute, len(columns))
-	for i, c := range columns {
-		attrs[i] = attribute{qualifier: qualifier, name: c.Name, column: c}
-	}
-	return attrs
-}
-
 // generatorTable binds a generator in FROM.
 func (b *binder) generatorTable(call *ast.Call, outer *scope) (*relation, error) {
 	n, err := b.newScope(nil, outer, "a table function").generator(call, nil)
@@ -56,7 +48,7 @@ func (b *binder) generatorTable(call *ast.Call, outer *scope) (*relation, error)
 		return nil, err
 	}
 	n.Input = oneRow()
-	return &relation{node: b.unnest(n), attrs: attributesOf(n.Columns)}, nil
+	return relationOf(b.unnest(n), n.Columns...), nil
 }
 
 func (b *binder) lateralView(v *ast.LateralView, outer *scope) (*relation, error) {

@@ -14,7 +14,7 @@ func (s *scope) having(e ast.Expr) (plan.Expr, error) {
 	inner := s.at("HAVING", aliasAfterKeys)
 	inner.windows, inner.itemsHideKeys = nil, s.hidesColumnOfKey()
 	cond, err := inner.boolean(e, "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN", "The condition of HAVING")
-	if err == nil && s.windows.results().Touches(cond) {
+	if err == nil && s.windows.results.Touches(cond) {
 		return nil, sqlerr.New(sqlerr.WindowingError, "WINDOW_FUNCTION_NOT_ALLOWED_IN_CLAUSE", "HAVING can't use the result of a window function. Use QUALIFY.").At(e.Position())
 	}
 	return cond, err

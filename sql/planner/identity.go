@@ -16,12 +16,12 @@ import (
 
 // Identity is what a Delta schema says of an identity column.
 type Identity struct {
-	Column      string
+	column      string
 	Start, Step int64
 	Always      bool
-	// Mark is the furthest value that was handed out, if Used.
-	Mark int64
-	Used bool
+	// mark is the furthest value that was handed out, if used.
+	mark int64
+	used bool
 }
 
 // IdentityOf reports whether f is an identity column, and how it counts.
@@ -31,10 +31,10 @@ func IdentityOf(f types.Field) (Identity, bool) {
 		n, err := text.Int64()
 		return n, err == nil
 	}
-	id := Identity{Column: f.Name, Always: f.Metadata[types.IdentityExplicitKey] != true}
+	id := Identity{column: f.Name, Always: f.Metadata[types.IdentityExplicitKey] != true}
 	id.Start, _ = number(types.IdentityStartKey)
 	id.Step, _ = number(types.IdentityStepKey)
-	id.Mark, id.Used = number(types.IdentityMarkKey)
+	id.mark, id.used = number(types.IdentityMarkKey)
 	return id, f.Metadata[types.IdentityStartKey] != nil
 }
 
@@ -44,7 +44,7 @@ func (id Identity) Apply(f types.Field) types.Field {
 	metadata := map[string]any{}
 	maps.Copy(metadata, f.Metadata)
 	metadata[types.IdentityStartKey], metadata[types.IdentityStepKey], metadata[types.IdentityExplicitKey] = number(id.Start), number(id.Step), !id.Always
-	if metadata[types.IdentityMarkKey] = number(id.Mark); !id.Used {
+	if metadata[types.IdentityMarkKey] = number(id.mark); !id.used {
 		delete(metadata, types.IdentityMarkKey)
 	}
 	f.Metadata = metadata
@@ -58,7 +58,7 @@ func (id Identity) Covering(value int64) (Identity, error) {
 	}
 	// The mark is the first value of the sequence that is not before value.
 	step, steps := big.NewInt(id.Step), new(big.Int).Sub(big.NewInt(value), big.NewInt(id.Start))
-	if steps.Sign()*step.Sign() < 0 || id.Used && (value == id.Mark || value < id.Mark == (id.Step > 0)) {
+	if steps.Sign()*step.Sign() < 0 || id.used && (value == id.mark || value < id.mark == (id.Step > 0)) {
 		return id, nil
 	}
 	if _, rest := steps.QuoRem(steps, step, new(big.Int)); rest.Sign() != 0 {
@@ -68,15 +68,15 @@ func (id Identity) Covering(value int64) (Identity, error) {
 	if !mark.IsInt64() {
 		return id, id.exhausted()
 	}
-	id.Mark, id.Used = mark.Int64(), true
+	id.mark, id.used = mark.Int64(), true
 	return id, nil
 }
 
 // nth returns the value that is handed out after n others in this statement.
 func (id Identity) nth(n int64) (int64, error) {
 	base := id.Start
-	if id.Used {
-		base, n = id.Mark, n+1
+	if id.used {
+		base, n = id.mark, n+1
 	}
 	value := new(big.Int).Mul(big.NewInt(n), big.NewInt(id.Step))
 	if value.Add(value, big.NewInt(base)); !value.IsInt64() || id.Step == 0 {
@@ -86,7 +86,7 @@ func (id Identity) nth(n int64) (int64, error) {
 }
 
 func (id Identity) exhausted() error {
-	return sqlerr.New("2200H", "ARITHMETIC_OVERFLOW", "The identity column %s has no more values within BIGINT.", types.Quote(id.Column))
+	return sqlerr.New("2200H", "ARITHMETIC_OVERFLOW", "The identity column %s has no more values within BIGINT.", types.Quote(id.column))
 }
 
 // Identities counts the identity values that a statement's plans hand out.
@@ -126,8 +126,8 @@ func (ids *Identities) Settle(fields []types.Field) (marked []types.Field) {
 		if marked == nil {
 			marked = append(marked, fields...)
 		}
-		id.Mark, _ = id.nth(ids.taken[id].Load() - 1) // a value out of range has failed the statement
-		id.Used = true
+		id.mark, _ = id.nth(ids.taken[id].Load() - 1) // a value out of range has failed the statement
+		id.used = true
 		marked[i] = id.Apply(f)
 	}
 	ids.taken = nil

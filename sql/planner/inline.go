@@ -10,7 +10,7 @@ import (
 // reach inside, where that costs no repeated work to speak of. It is not sound for a volatile
 // subplan that is used twice: the two uses must see the same rows.
 func (b *binder) inlineSubplans(main *plan.Subplan) {
-	plans := dependenciesFirst(main)
+	plans := plan.DependenciesFirst(main)
 	uses := countUses(plans)
 	plain, recursive, inlined := map[*plan.Subplan]bool{}, map[*plan.Subplan]bool{}, map[*plan.Subplan]bool{}
 	for _, s := range plans {
@@ -26,8 +26,7 @@ func (b *binder) inlineSubplans(main *plan.Subplan) {
 		if !ok || !inlined[shared.Subplan] || b.stopped() != nil {
 			return n
 		}
-		copied, fresh := b.copyPlan(shared.Subplan.Root)
-		return &plan.Project{Input: rewriteAll(copied, inline), Columns: shared.Columns, Exprs: plan.Exprs(mapColumns(shared.From, fresh))}
+		return rewriteAll(b.unshared(shared), inline)
 	}
 	for _, s := range plans {
 		if !inlined[s] {
@@ -59,6 +58,12 @@ func countUses(plans []*plan.Subplan) map[*plan.Subplan]int {
 		})
 	}
 	return uses
+}
+
+// unshared returns a copy of a subplan, in the columns of one use of it.
+func (b *binder) unshared(use *plan.Shared) plan.Node {
+	copied, fresh := b.copyPlan(use.Subplan.Root)
+	return &plan.Project{Input: copied, Columns: use.Columns, Exprs: plan.Exprs(mapColumns(use.From, fresh))}
 }
 
 // recurses reports whether a plan holds a recursion, or uses one of the given subplans.

@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/sql/plan"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/types"
+	"github.com/deltasql/deltasql/vector"
 )
 
 // Insert plans the rows that an INSERT adds, in the columns and types of its target.
@@ -215,37 +216,13 @@ func (b *binder) guessTarget(cell plan.Expr, f types.Field) (plan.Expr, error) {
 	return stored, nil
 }
 
-// store converts a value for a column. As in Delta, text is parsed if the column is not text.
-func (b *binder) store(e plan.Expr, f types.Field, byName bool) (_ plan.Expr, err error) {
-	if byName {
-		if e, err = b.fieldsByName(e, f); err != nil {
-			return nil, err
-		}
-	}
-	if isString(e) && f.Type.Fields == nil && f.Type.Kind != types.KindString {
-		strict := *b
-		env := *b.env
-		env.ANSI, strict.env = true, &env
-		return strict.cast(e, f.Type, function.CastExplicit)
-	}
-	stored, err := b.cast(e, f.Type, function.CastStore)
+// Returning plans the RETURNING list of an INSERT, over rows with the table's fields.
+func Returning(ctx context.Context, opts Options, items []ast.SelectItem, table []string, fields []types.Field, rows *vector.Batch) (*plan.Query, error) {
+	b, input := newBinder(ctx, opts), rowOf(fields)
+	input.node = &plan.Values{Columns: input.columns(), Rows: rows}
+	r, err := b.selectFrom(input.qualified(table...), &ast.Select{Items: items}, &ast.Query{}, nil)
 	if err != nil {
-		cause := *sqlerr.From(err)
-		cause.Message = "Cannot write the column " + types.Quote(f.Name) + ". " + cause.Message
-		return nil, &cause
+		return nil, err
 	}
-	return stored, nil
-}
-
-// fieldsByName puts the fields of a struct in the order of the target's.
-func (b *binder) fieldsByName(e plan.Expr, f types.Field) (plan.Expr, error) {
-	from := e.DataType()
-	if from.Kind != f.Type.Kind || !from.Contains(types.KindStruct) {
-		return e, nil
-	}
-	fn, err := function.ReorderFields(from, f.Type)
-	if err != nil {
-		return nil, incompatible("CANNOT_FIND_DATA", "Cannot write the column %s: %w.", types.Quote(f.Name), err)
-	}
-	return b.fold(&plan.Call{Fn: fn, Args: []plan.Expr{e}}), nil
+	return b.finish(r)
 }

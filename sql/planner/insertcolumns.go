@@ -5,10 +5,8 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/sql/ast"
-	"github.com/deltasql/deltasql/sql/plan"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/types"
-	"github.com/deltasql/deltasql/vector"
 )
 
 // InsertedColumns returns the columns of an INSERT's query, named after the columns and fields of the
@@ -73,15 +71,4 @@ func namedByPosition(source, target []types.Field) []types.Field {
 		}
 	}
 	return named
-}
-
-// Returning plans the RETURNING list of an INSERT, over rows with the table's fields.
-func Returning(ctx context.Context, opts Options, items []ast.SelectItem, table []string, fields []types.Field, rows *vector.Batch) (*plan.Query, error) {
-	b, input := newBinder(ctx, opts), rowOf(fields)
-	input.node = &plan.Values{Columns: input.columns(), Rows: rows}
-	r, err := b.selectFrom(input.qualified(table...), &ast.Select{Items: items}, &ast.Query{}, nil)
-	if err != nil {
-		return nil, err
-	}
-	return b.finish(r)
 }

@@ -72,7 +72,8 @@ func innerJoins(n plan.Node, most int) (leaves []plan.Node, conds []plan.Expr) {
 	return append(left, right...), slices.Concat(leftConds, rightConds, join.Conds)
 }
 
-// sinkSemiJoin moves a semi join onto the one leaf that it tests, if it is small and selective.
+// sinkSemiJoin moves a semi join onto the one leaf that it tests, if it is small and selective. It is a
+// filter on that leaf's columns, and so commutes with inner joins, unless it is volatile.
 func sinkSemiJoin(test *plan.Join, leaves []plan.Node, estimates *estimator) bool {
 	for i, leaf := range leaves {
 		available := plan.SetOf(slices.Concat(leaf.Output(), test.Right.Output()))

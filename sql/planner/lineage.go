@@ -16,7 +16,7 @@ type SourceColumn struct {
 // anything that reaches a value only through the column ignored, which may be nil.
 func Lineage(root plan.Node, columns []*plan.Column, ignored *plan.Column) [][]SourceColumn {
 	t := tracer{made: map[*plan.Column][]plan.Expr{}, scanned: map[*plan.Column]SourceColumn{}, recursions: map[*plan.Recursion]*plan.Recursive{}}
-	walkAll(root, t.define)
+	plan.WalkAll(root, t.define)
 	sources := make([][]SourceColumn, len(columns))
 	for i := 0; len(t.scanned) > 0 && i < len(columns); i++ {
 		sources[i] = t.trace(columns[i], plan.ColumnSet{ignored: true}, nil)

@@ -60,7 +60,7 @@ func Maintain(ctx context.Context, opts Options, q *ast.Query) (*Maintenance, er
 	strict := env
 	strict.ANSI = true
 	m := &Maintenance{b: &binder{statement: b.statement, env: &strict}}
-	walkAll(r.node, func(n plan.Node) {
+	plan.WalkAll(r.node, func(n plan.Node) {
 		if scan, ok := n.(*plan.Scan); ok && !slices.Contains(m.Tables, scan.Table) {
 			m.Tables = append(m.Tables, scan.Table)
 		}
@@ -77,14 +77,8 @@ func Maintain(ctx context.Context, opts Options, q *ast.Query) (*Maintenance, er
 		return nil, err
 	}
 	m.Varies = varies()
-	walkAll(m.Query.Root, func(n plan.Node) { m.Varies = cmp.Or(m.Varies, varying(n)) })
+	plan.WalkAll(m.Query.Root, func(n plan.Node) { m.Varies = cmp.Or(m.Varies, varying(n)) })
 	return m, nil
-}
-
-func walkAll(root plan.Node, visit func(plan.Node)) {
-	for _, s := range dependenciesFirst(&plan.Subplan{Root: root}) {
-		plan.Walk(s.Root, visit)
-	}
 }
 
 // countScans counts the leaves that inlining every subplan would give, and may stop above limit.
@@ -153,8 +147,7 @@ func (m *Maintenance) cut(root plan.Node) plan.Node {
 	return rewriteAll(root, func(n plan.Node) plan.Node {
 		switch n := n.(type) {
 		case *plan.Shared:
-			copied, fresh := m.b.copyPlan(n.Subplan.Root)
-			return &plan.Project{Input: m.cut(copied), Columns: n.Columns, Exprs: plan.Exprs(mapColumns(n.From, fresh))}
+			return m.cut(m.b.unshared(n))
 		case *plan.Aggregate:
 			g := newGrouping(m.b, n)
 			m.Groupings = append(m.Groupings, g)

@@ -1,11 +1,6 @@
 package planner
 
-import (
-	"slices"
-
-	"github.com/deltasql/deltasql/sql/plan"
-	"github.com/deltasql/deltasql/types"
-)
+import "github.com/deltasql/deltasql/sql/plan"
 
 // term is rows that a plan gains, if sign is 1, or loses, if it is -1. Terms share nodes and columns.
 type term struct {
@@ -110,39 +105,4 @@ func (b *binder) signedRows(l rowSet, changes Changes) (rows rowSet, loses bool,
 		parts, loses = append(parts, computedFrom(part.node, append(plan.Exprs(part.columns), bigintConst(t.sign)))), loses || t.sign < 0
 	}
 	return unionOf(parts...), loses, nil
-}
-
-func (b *binder) copyOf(l rowSet) rowSet {
-	node, fresh := b.copyPlan(l.node)
-	return rowSet{node, mapColumns(l.columns, fresh)}
-}
-
-// runnable takes over l, which must share no node with another plan.
-func (b *binder) runnable(l rowSet) *plan.Query {
-	q := &plan.Query{Root: b.optimize(l.node, slices.Clone(l.columns))}
-	for _, c := range l.columns {
-		q.Fields = append(q.Fields, types.Field{Name: c.Name, Type: c.Type})
-	}
-	return q
-}
-
-// totals builds an Aggregate a call at a time.
-type totals struct {
-	*plan.Aggregate
-	b *binder
-}
-
-func (b *binder) groupBy(input plan.Node, keys []*plan.Column) totals {
-	return totals{&plan.Aggregate{Input: input, Keys: plan.Exprs(keys), KeyColumns: twins(keys)}, b}
-}
-
-// call adds an aggregate of arg, which must need no cast, over the rows that meet a condition, if it is not nil.
-func (t totals) call(name string, arg, where plan.Expr) *plan.Column {
-	return t.add(plan.AggregateCall{Fn: t.b.aggregateOf(name, arg), Args: []plan.Expr{arg}, Filter: where})
-}
-
-func (t totals) add(call plan.AggregateCall) *plan.Column {
-	call.Column, call.Args = &plan.Column{Name: call.Fn.Name, Type: call.Fn.Result}, slices.Clone(call.Args)
-	t.Calls = append(t.Calls, call)
-	return call.Column
 }

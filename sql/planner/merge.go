@@ -195,12 +195,6 @@ func (m *merger) starValues(except []ast.Ident, effect plan.Effect) ([]plan.Expr
 	return values, nil
 }
 
-// IsComputed reports whether a column is generated or an identity.
-func IsComputed(f types.Field) bool {
-	_, isIdentity := IdentityOf(f)
-	return isIdentity || isGenerated(f)
-}
-
 func (m *merger) has(match ast.MergeMatch) bool {
 	return slices.ContainsFunc(m.stmt.Clauses, func(c ast.MergeClause) bool { return c.Match == match })
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/types"
+	"github.com/deltasql/deltasql/types/postgres"
 )
 
 // maxDerivedName keeps the name of a huge expression from being huge too.
@@ -182,4 +183,45 @@ func (w *nameWriter) call(e *ast.Call) {
 	if e.Filter != nil {
 		w.write(" FILTER (WHERE ", e.Filter, ")")
 	}
+}
+
+// postgresColumnName is PostgreSQL's name for a select item that has no alias, or "".
+func postgresColumnName(e ast.Expr) string {
+	switch e := e.(type) {
+	case *ast.Name, *ast.Field:
+		return ownName(e)
+	case *ast.Index:
+		return postgresColumnName(e.X)
+	case *ast.Slice:
+		return postgresColumnName(e.X)
+	case *ast.Collate:
+		return postgresColumnName(e.X)
+	case *ast.Cast:
+		if name := postgresColumnName(e.X); name != "" && name != "case" {
+			return name
+		}
+		return cmp.Or(e.Postgres, postgres.Find(postgres.OID(e.Type)).Name)
+	case *ast.Call:
+		if e.Name != nil {
+			return e.Name[len(e.Name)-1]
+		}
+	case *ast.Case:
+		if name := postgresColumnName(e.Else); name != "" {
+			return name
+		}
+		return "case"
+	case *ast.Exists:
+		return "exists"
+	case *ast.Subquery:
+		sel, ok := e.Query.Body.(*ast.Select)
+		switch {
+		case e.Array:
+			return "array"
+		case ok && sel.Items[0].Alias != nil:
+			return sel.Items[0].Alias.Name
+		case ok:
+			return postgresColumnName(sel.Items[0].X)
+		}
+	}
+	return ""
 }

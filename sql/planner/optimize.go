@@ -11,7 +11,7 @@ import (
 func (b *binder) optimize(root plan.Node, columns []*plan.Column) plan.Node {
 	main := &plan.Subplan{Root: root, Columns: columns}
 	b.inlineSubplans(main)
-	plans := dependenciesFirst(main)
+	plans := plan.DependenciesFirst(main)
 	estimates := newEstimator(b.ctx)
 	if !b.options.SkipRewrites {
 		b.pushFiltersIntoAll(plans)
@@ -19,7 +19,7 @@ func (b *binder) optimize(root plan.Node, columns []*plan.Column) plan.Node {
 	for _, s := range plans {
 		if !b.options.SkipRewrites && b.stopped() == nil {
 			s.Root = b.orderJoins(s.Root, estimates)
-			s.Root = rewriteAll(s.Root, b.pushLimit)
+			s.Root = rewriteAll(s.Root, pushLimit)
 			s.Root = rewriteAll(s.Root, caseToFilter)
 		}
 		plan.Walk(s.Root, func(n plan.Node) {
@@ -40,27 +40,6 @@ func (b *binder) optimize(root plan.Node, columns []*plan.Column) plan.Node {
 	return &plan.Project{Input: main.Root, Columns: columns, Exprs: plan.Exprs(columns)}
 }
 
-// dependenciesFirst lists main and the subplans it needs, each after those that it uses.
-func dependenciesFirst(main *plan.Subplan) []*plan.Subplan {
-	var order []*plan.Subplan
-	seen := map[*plan.Subplan]bool{}
-	var visit func(*plan.Subplan)
-	visit = func(s *plan.Subplan) {
-		if seen[s] {
-			return
-		}
-		seen[s] = true
-		plan.Walk(s.Root, func(n plan.Node) {
-			for _, used := range plan.Subplans(n) {
-				visit(used)
-			}
-		})
-		order = append(order, s)
-	}
-	visit(main)
-	return order
-}
-
 // rewriteAll applies a rule to every node, inputs first.
 func rewriteAll(n plan.Node, rule func(plan.Node) plan.Node) plan.Node {
 	for _, input := range plan.Inputs(n) {
@@ -70,8 +49,8 @@ func rewriteAll(n plan.Node, rule func(plan.Node) plan.Node) plan.Node {
 }
 
 // pushLimit tells a sort under a limit how many rows are wanted. Projections between them keep the
-// number and order of rows; a filter would not.
-func (b *binder) pushLimit(n plan.Node) plan.Node {
+// number and order of rows; a filter would not. A limit over the one row of an aggregate is dropped.
+func pushLimit(n plan.Node) plan.Node {
 	limit, ok := n.(*plan.Limit)
 	if !ok || limit.Count == plan.NoLimit || limit.Count+limit.Offset < 0 {
 		return n
@@ -114,40 +93,4 @@ func caseToFilter(n plan.Node) plan.Node {
 		}
 	}
 	return n
-}
-
-// distrust is the fewest rows that joins over a large table are taken to give when a side is chosen.
-// Their estimates are often too low, and a small table costs little to hold, while its keys can
-// filter the large one.
-func distrust(n plan.Node) (rows float64) {
-	const share, most = 1.0 / 256, 1 << 14
-	if _, ok := passThrough(n).(*plan.Join); !ok {
-		return 0
-	}
-	plan.Walk(n, func(n plan.Node) {
-		if scan, ok := n.(*plan.Scan); ok {
-			rows = max(rows, min(scan.Table.Rows()*share, most))
-		}
-	})
-	return rows
-}
-
-// chooseJoinMethod moves equalities between the two sides to the join's keys, and picks the smaller
-// side to hold in memory.
-func chooseJoinMethod(n *plan.Join, estimates *estimator) {
-	leftRows, rightRows := estimates.rows(n.Left), estimates.rows(n.Right)
-	if n.Kind == plan.InnerJoin {
-		leftRows, rightRows = max(leftRows, distrust(n.Left)), max(rightRows, distrust(n.Right))
-	}
-	left, right := plan.SetOf(n.Left.Output()), plan.SetOf(n.Right.Output())
-	estimates.rows(n)
-	n.Conds = slices.DeleteFunc(n.Conds, func(cond plan.Expr) bool {
-		key, ok := equality(cond, left, right)
-		if ok {
-			n.Keys = append(n.Keys, key)
-		}
-		return ok
-	})
-	// Without keys, an existence test can stop at a row's first match only if that row is the one probing.
-	n.BuildLeft = leftRows < rightRows && n.Kind != plan.SingleJoin && (n.Kind.KeepsRight() || len(n.Keys) > 0)
 }

@@ -49,55 +49,90 @@ func (b *binder) pushFilters(n plan.Node, conds []plan.Expr) plan.Node {
 	if slices.ContainsFunc(conds, isNeverTrue) {
 		return noRows(n.Output())
 	}
-	var above []plan.Expr
 	switch n := n.(type) {
 	case *plan.Scan:
 		n.Filters = append(n.Filters, conds...)
 		return n
 	case *plan.Filter:
-		// A volatile condition must see exactly the rows that it was written over.
-		if !slices.ContainsFunc(n.Conds, plan.IsVolatile) {
-			return b.pushFilters(n.Input, slices.Concat(n.Conds, conds))
-		}
-		first := slices.IndexFunc(n.Conds, plan.IsVolatile)
-		return filter(b.pushFilters(n.Input, n.Conds[:first]), slices.Concat(n.Conds[first:], conds)...)
+		return b.pushIntoFilter(n, conds)
 	case *plan.Project:
-		if plan.AnyVolatile(n.Exprs) {
-			above, conds = conds, nil
-		}
-		above = append(above, b.pushThrough(&n.Input, conds, n.Columns, n.Exprs)...)
+		return filter(n, b.pushIntoProject(n, conds)...)
 	case *plan.Aggregate:
-		// A condition on the keys keeps or drops whole groups. With no keys it would turn "no row"
-		// into "a row for no input".
-		if len(n.Keys) == 0 || slices.ContainsFunc(n.Keys, plan.IsVolatile) {
-			above, conds = conds, nil
-		}
-		above = append(above, b.pushThrough(&n.Input, conds, n.KeyColumns, n.Keys)...)
+		return filter(n, b.pushIntoAggregate(n, conds)...)
 	case *plan.Window:
-		// Likewise, a condition on the partitioning columns keeps or drops whole partitions.
-		keys := columnsAmong(n.PartitionBy)
-		above = b.pushThrough(&n.Input, conds, keys, plan.Exprs(keys))
+		return filter(n, b.pushIntoWindow(n, conds)...)
 	case *plan.Generate:
-		passed := n.Input.Output()
-		if plan.IsVolatile(n.Array) {
-			passed = nil
-		}
-		above = b.pushThrough(&n.Input, conds, passed, plan.Exprs(passed))
+		return filter(n, b.pushIntoGenerate(n, conds)...)
 	case *plan.Sort:
-		n.Input = b.pushFilters(n.Input, conds)
+		return b.pushIntoSort(n, conds)
 	case *plan.Union:
-		for i := range n.Inputs {
-			n.Inputs[i] = b.pushFilters(n.Inputs[i], b.substituteAll(conds, pairs(n.Columns, n.From[i])))
-		}
+		return b.pushIntoUnion(n, conds)
 	case *plan.Join:
-		above = b.pushIntoJoin(n, conds)
-	default:
-		for _, input := range plan.Inputs(n) {
-			*input = b.pushFilters(*input, nil)
-		}
-		above = conds
+		return filter(n, b.pushIntoJoin(n, conds)...)
 	}
-	return filter(n, above...)
+	for _, input := range plan.Inputs(n) {
+		*input = b.pushFilters(*input, nil)
+	}
+	return filter(n, conds...)
+}
+
+// pushIntoFilter makes two filters one. A volatile condition and those after it stay, since it must see
+// exactly the rows that it was written over. So no condition that is being pushed is ever volatile.
+func (b *binder) pushIntoFilter(n *plan.Filter, conds []plan.Expr) plan.Node {
+	first := slices.IndexFunc(n.Conds, plan.IsVolatile)
+	if first < 0 {
+		return b.pushFilters(n.Input, slices.Concat(n.Conds, conds))
+	}
+	return filter(b.pushFilters(n.Input, n.Conds[:first]), slices.Concat(n.Conds[first:], conds)...)
+}
+
+// pushIntoProject tests a column's expression in place of the column. That is not sound if one is
+// volatile: rand() would be drawn twice, and monotonically_increasing_id() would count other rows.
+func (b *binder) pushIntoProject(n *plan.Project, conds []plan.Expr) (above []plan.Expr) {
+	if plan.AnyVolatile(n.Exprs) {
+		above, conds = conds, nil
+	}
+	return append(above, b.pushThrough(&n.Input, conds, n.Columns, n.Exprs)...)
+}
+
+// pushIntoAggregate pushes the conditions on the keys, which keep or drop whole groups. With no keys,
+// one would turn "no row" into "a row for no input".
+func (b *binder) pushIntoAggregate(n *plan.Aggregate, conds []plan.Expr) (above []plan.Expr) {
+	if len(n.Keys) == 0 || plan.AnyVolatile(n.Keys) {
+		above, conds = conds, nil
+	}
+	return append(above, b.pushThrough(&n.Input, conds, n.KeyColumns, n.Keys)...)
+}
+
+// pushIntoWindow pushes the conditions on the partitioning columns, which keep or drop whole partitions.
+// Any other would take rows out of the frames of those that stay.
+func (b *binder) pushIntoWindow(n *plan.Window, conds []plan.Expr) (above []plan.Expr) {
+	keys := columnsAmong(n.PartitionBy)
+	return b.pushThrough(&n.Input, conds, keys, plan.Exprs(keys))
+}
+
+// pushIntoGenerate pushes the conditions on the input's columns, which keep or drop all that a row makes.
+// A volatile array must be computed for the rows that it was written over.
+func (b *binder) pushIntoGenerate(n *plan.Generate, conds []plan.Expr) (above []plan.Expr) {
+	passed := n.Input.Output()
+	if plan.IsVolatile(n.Array) {
+		passed = nil
+	}
+	return b.pushThrough(&n.Input, conds, passed, plan.Exprs(passed))
+}
+
+// pushIntoSort pushes every condition, as a sort keeps all rows until pushLimit has run.
+func (b *binder) pushIntoSort(n *plan.Sort, conds []plan.Expr) plan.Node {
+	n.Input = b.pushFilters(n.Input, conds)
+	return n
+}
+
+// pushIntoUnion gives each input a copy of every condition, since each row comes from one of them.
+func (b *binder) pushIntoUnion(n *plan.Union, conds []plan.Expr) plan.Node {
+	for i := range n.Inputs {
+		n.Inputs[i] = b.pushFilters(n.Inputs[i], b.substituteAll(conds, pairs(n.Columns, n.From[i])))
+	}
+	return n
 }
 
 func isNeverTrue(e plan.Expr) bool { return isBool(e, false) || isNullConst(e) }
@@ -150,111 +185,4 @@ func size(e plan.Expr) (n int) {
 		return false
 	})
 	return n
-}
-
-// pushIntoJoin distributes conditions from above a join, and its own, and returns those that must stay above.
-func (b *binder) pushIntoJoin(n *plan.Join, conds []plan.Expr) (above []plan.Expr) {
-	left, right := strengthenJoin(n, conds)
-	var intoLeft, intoRight []plan.Expr
-	stable := func(side plan.ColumnSet) func(plan.Expr) bool {
-		return func(e plan.Expr) bool { return side.Covers(e) && !plan.IsVolatile(e) }
-	}
-	switch n.Kind {
-	case plan.InnerJoin:
-		n.Conds = append(n.Conds, conds...)
-	case plan.FullJoin:
-		above = conds
-	default:
-		// Each left row's fate is its own, so it can be dropped before the join. A right row can't
-		// be: its partner would be kept as unmatched.
-		intoLeft, above = split(conds, stable(left))
-		intoLeft = append(intoLeft, impliedFor(left, above)...)
-	}
-	n.Conds = simplify(n.Conds)
-	if n.Kind != plan.FullJoin {
-		// A right row that fails the join's own condition matches nothing. Such a left row can go
-		// too, but only if unmatched left rows are dropped.
-		dropsLeft := n.Kind == plan.InnerJoin || n.Kind == plan.SemiJoin
-		if dropsLeft {
-			own, rest := split(n.Conds, stable(left))
-			n.Conds, intoLeft = rest, slices.Concat(intoLeft, own, impliedFor(left, rest))
-		}
-		intoRight, n.Conds = split(n.Conds, stable(right))
-		intoRight = append(intoRight, impliedFor(right, n.Conds)...)
-		acrossToLeft := b.acrossEqualities(intoRight, n.Conds, right, left)
-		intoRight = append(intoRight, b.acrossEqualities(intoLeft, n.Conds, left, right)...)
-		if dropsLeft {
-			intoLeft = append(intoLeft, acrossToLeft...)
-		}
-	}
-	n.Left, n.Right = b.pushFilters(n.Left, intoLeft), b.pushFilters(n.Right, intoRight)
-	return above
-}
-
-// strengthenJoin makes an outer join inner on each side whose padding NULLs the conditions above it
-// reject. It returns the columns of the two sides as they then are.
-func strengthenJoin(n *plan.Join, conds []plan.Expr) (left, right plan.ColumnSet) {
-	left, right = plan.SetOf(n.Left.Output()), plan.SetOf(n.Right.Output())
-	rejects := func(side plan.ColumnSet) bool {
-		return slices.ContainsFunc(conds, func(cond plan.Expr) bool { return rejectsNulls(cond, side) })
-	}
-	if n.Kind == plan.FullJoin && rejects(left) {
-		n.Kind = plan.LeftJoin
-	} else if n.Kind == plan.FullJoin && rejects(right) {
-		n.Kind, n.Left, n.Right, left, right = plan.LeftJoin, n.Right, n.Left, right, left
-	}
-	if n.Kind == plan.LeftJoin && rejects(right) {
-		n.Kind = plan.InnerJoin
-	}
-	return left, right
-}
-
-// rejectsNulls reports whether cond can't be true when all of columns are NULL.
-func rejectsNulls(cond plan.Expr, columns plan.ColumnSet) bool {
-	if l, ok := cond.(*plan.Logic); ok {
-		// AND needs one operand that rejects them, and OR none that doesn't.
-		return slices.ContainsFunc(l.Args, func(arg plan.Expr) bool { return rejectsNulls(arg, columns) != l.Or }) != l.Or
-	}
-	for _, name := range []string{"isnotnull", "in"} {
-		if args, ok := plan.CallOf(cond, name); ok {
-			cond = args[0]
-		}
-	}
-	return isNullWith(cond, columns, 0)
-}
-
-const maxNullDepth = 12
-
-func isNullWith(e plan.Expr, columns plan.ColumnSet, depth int) bool {
-	switch e := e.(type) {
-	case *plan.Column:
-		return columns[e]
-	case *plan.Field:
-		return isNullWith(e.Struct, columns, depth)
-	case *plan.Call:
-		return e.Fn.Strict && depth < maxNullDepth && slices.ContainsFunc(e.Args, func(arg plan.Expr) bool { return isNullWith(arg, columns, depth+1) })
-	}
-	return false
-}
-
-// acrossEqualities copies tests of one side's column against constants to the other side's column
-// that the join equates with it.
-func (b *binder) acrossEqualities(tests, conds []plan.Expr, from, to plan.ColumnSet) (copies []plan.Expr) {
-	for _, cond := range conds {
-		key, ok := equality(cond, from, to)
-		column, isColumn := key.Left.(*plan.Column)
-		if !ok || !isColumn || plan.CanFail(key.Right) {
-			continue
-		}
-		for _, test := range tests {
-			x, _, _, _ := plan.Comparison(test)
-			if args, ok := plan.CallOf(test, "in"); ok && !slices.ContainsFunc(args[1:], func(e plan.Expr) bool { return !isConst(e) }) {
-				x = args[0]
-			}
-			if x == plan.Expr(column) {
-				copies = append(copies, b.substitute(test, map[*plan.Column]plan.Expr{column: key.Right}))
-			}
-		}
-	}
-	return copies
 }

@@ -1,8 +1,6 @@
 package planner
 
 import (
-	"strings"
-
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/function"
 	"github.com/deltasql/deltasql/sql/plan"
@@ -90,67 +88,4 @@ func (b *binder) rowCount(e ast.Expr, clause string, absent int64) (int64, error
 		return 0, invalid("IS_NEGATIVE", "not be negative")
 	}
 	return value.Int(0), nil
-}
-
-// cte is a named query in scope, linked to those defined before it.
-type cte struct {
-	name     string
-	use      func() (*relation, error)
-	previous *cte
-}
-
-// with returns a binder that knows the queries of a WITH clause.
-func (b *binder) with(w *ast.With, outer *scope) (*binder, error) {
-	inner, defined := *b, map[string]bool{}
-	for _, c := range w.CTEs {
-		name := strings.ToLower(c.Name)
-		if defined[name] {
-			return nil, sqlerr.New(sqlerr.DuplicateAlias, "DUPLICATED_CTE_NAMES", "WITH defines %s twice.", types.Quote(c.Name)).At(c.Position())
-		}
-		defined[name] = true
-		deepest := b.deepest
-		b.deepest = b.depth
-		r, err := inner.cteQuery(c, w.Recursive, outer)
-		height := b.deepest - b.depth
-		b.deepest = max(b.deepest, deepest)
-		if err == nil {
-			r, err = r.qualified(c.Name).renamed(c.Columns, c)
-		}
-		if err != nil {
-			return nil, err
-		}
-		rows := b.reusable(c.Name, r.node, r.columns())
-		inner.ctes = &cte{name: name, previous: inner.ctes, use: func() (*relation, error) {
-			if !b.reach(height) {
-				return nil, errTooDeep
-			}
-			return r.over(rows()), nil
-		}}
-	}
-	return &inner, nil
-}
-
-func (b *binder) cteQuery(c *ast.CTE, recursive bool, outer *scope) (*relation, error) {
-	if recursive {
-		return b.recursiveCTE(c, outer)
-	}
-	return b.query(c.Query, outer)
-}
-
-// over returns the visible names of r for other columns.
-func (r *relation) over(node plan.Node, columns []*plan.Column) *relation {
-	attrs := r.visible()
-	for i := range attrs {
-		attrs[i].column = columns[i]
-	}
-	return &relation{node: node, attrs: attrs}
-}
-
-func (b *binder) findCTE(name []string) *cte {
-	for c := b.ctes; c != nil && len(name) == 1; c = c.previous {
-		if strings.EqualFold(c.name, name[0]) {
-			return c
-		}
-	}
-	return nil
 }

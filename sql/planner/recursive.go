@@ -3,7 +3,6 @@ package planner
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/function"
@@ -26,7 +25,7 @@ func (b *binder) recursiveCTE(c *ast.CTE, outer *scope) (*relation, error) {
 		q = inner
 	}
 	misplaced := *b
-	misplaced.ctes = &cte{name: strings.ToLower(c.Name), previous: b.ctes, use: func() (*relation, error) {
+	misplaced.ctes = &cte{name: c.Name, previous: b.ctes, use: func() (*relation, error) {
 		return nil, invalidRecursion("INVALID_RECURSIVE_CTE", "The recursive query %s must be `first rows UNION ALL next rows`, and use itself only in the second part.", types.Quote(c.Name))
 	}}
 	union, ok := q.Body.(*ast.SetOp)
@@ -53,7 +52,7 @@ func (b *binder) recursiveCTE(c *ast.CTE, outer *scope) (*relation, error) {
 		recursion.MaxLevels = *c.MaxRecursion
 	}
 	uses, withStep := 0, *withAnchor
-	withStep.ctes = &cte{name: strings.ToLower(c.Name), previous: withAnchor.ctes, use: func() (*relation, error) {
+	withStep.ctes = &cte{name: c.Name, previous: withAnchor.ctes, use: func() (*relation, error) {
 		uses++
 		previous := &plan.Previous{Recursion: recursion, Columns: twins(anchor.columns())}
 		return anchor.over(previous, previous.Columns), nil

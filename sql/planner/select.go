@@ -2,8 +2,6 @@ package planner
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/plan"
@@ -188,79 +186,6 @@ func (s *scope) plainItem(item ast.SelectItem) (o output, err error) {
 	return o, nil
 }
 
-// isAll reports whether a list of terms is the word ALL, and no column has that name.
-func (s *scope) isAll(terms ...ast.Expr) bool {
-	if len(terms) != 1 {
-		return false
-	}
-	name, ok := terms[0].(*ast.Name)
-	if !ok || name.Quoted || len(name.Parts) != 1 || !strings.EqualFold(name.Parts[0], "all") {
-		return false
-	}
-	found, _, _ := s.findLocal(name.Parts)
-	return found == nil
-}
-
-// term binds an item of GROUP BY or ORDER BY, where a number is a position in the select list.
-func (s *scope) term(e ast.Expr, class string) (plan.Expr, error) {
-	position, ok := ordinal(e)
-	if !ok {
-		return s.expr(e)
-	}
-	if position < 1 || position > len(s.outputs) {
-		return nil, sqlerr.New(sqlerr.InvalidColumnReference, class, "Position %d in %s is not in the select list, which has %d columns.",
-			position, s.clause, len(s.outputs)).At(e.Position())
-	}
-	return s.outputs[position-1].expr, nil
-}
-
-func ordinal(e ast.Expr) (int, bool) {
-	number, ok := e.(*ast.Literal)
-	if !ok || number.Kind != ast.Number {
-		return 0, false
-	}
-	position, err := strconv.ParseInt(number.Text, 10, 32)
-	return int(position), err == nil
-}
-
-func (s *scope) orderBy(bound *selection, items []ast.SortItem) error {
-	if len(items) == 1 && s.isAll(items[0].X) {
-		all := items[0]
-		items = nil
-		for i := range s.outputs {
-			all.X = &ast.Literal{Pos: ast.Pos(all.X.Position()), Kind: ast.Number, Text: strconv.Itoa(i + 1)}
-			items = append(items, all)
-		}
-	}
-	for _, item := range items {
-		e, err := s.sortTerm(item.X)
-		if err != nil {
-			return err
-		}
-		key, err := sortKey(e, item)
-		if err != nil {
-			return err
-		}
-		bound.order, bound.orderAt = append(bound.order, key), append(bound.orderAt, item.X.Position())
-	}
-	return nil
-}
-
-func (s *scope) sortTerm(e ast.Expr) (plan.Expr, error) {
-	if ignoresCase(e) {
-		return s.collated(e)
-	}
-	return s.term(e, "ORDER_BY_POS_OUT_OF_RANGE")
-}
-
-func sortKey(e plan.Expr, item ast.SortItem) (plan.SortKey, error) {
-	if !e.DataType().Orderable() {
-		return plan.SortKey{}, sqlerr.New(sqlerr.DatatypeMismatch, "DATATYPE_MISMATCH.INVALID_ORDERING_TYPE",
-			"Values of type %s can't be sorted.", e.DataType().SQL()).At(item.X.Position())
-	}
-	return plan.SortKey{Expr: e, Descending: item.Desc, NullsLast: !item.NullsFirst}, nil
-}
-
 // finishSelect computes the select list over node, removes duplicates and sorts.
 func (b *binder) finishSelect(node plan.Node, bound *selection, sel *ast.Select) (*relation, error) {
 	p, r := project(node), &relation{}
@@ -303,4 +228,10 @@ func (b *binder) finishSelect(node plan.Node, bound *selection, sel *ast.Select)
 		r.node = b.unnest(&plan.Sort{Input: r.node, Keys: bound.order, Limit: plan.NoLimit})
 	}
 	return r, nil
+}
+
+// firstOfEach keeps, of the rows that agree on keys, the first in the given order.
+func (b *binder) firstOfEach(input plan.Node, keys []*plan.Column, order []plan.SortKey) plan.Node {
+	numbered, number := rowNumber(input, keys, slices.Clone(order))
+	return filter(b.unnest(numbered), must(b.call("=", number, bigintConst(1))))
 }

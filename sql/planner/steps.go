@@ -37,7 +37,7 @@ func (s *scope) setsAfterGrouping(bound *selection) ([]plan.Node, error) {
 	}
 	for _, step := range steps[:grouped] {
 		n := step.(*plan.Generate)
-		if s.aggregation.results().Touches(n.Array) || s.windows.results().Touches(n.Array) || columnsMadeBy(bound.steps).Touches(n.Array) {
+		if s.aggregation.results.Touches(n.Array) || s.windows.results.Touches(n.Array) || columnsMadeBy(bound.steps).Touches(n.Array) {
 			return nil, sqlerr.New(sqlerr.GroupingError, "GROUP_BY_AGGREGATE", "GROUP BY can't use rows that are made of the result of an aggregate, a window function or a generator.")
 		}
 		n.Input = s.input.node

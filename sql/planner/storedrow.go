@@ -1,9 +1,6 @@
 package planner
 
 import (
-	"context"
-	"slices"
-
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/function"
 	"github.com/deltasql/deltasql/sql/parser"
@@ -119,15 +116,22 @@ func (b *binder) forLog() *binder {
 	return newBinder(b.ctx, Options{Env: &env, Catalog: noCatalog{}})
 }
 
+// overRow binds an expression that needs nothing but one row.
+func (b *binder) overRow(x ast.Expr, row *relation, what string) (plan.Expr, error) {
+	e, err := b.newScope(row, nil, what).expr(x)
+	if err == nil && hasSubquery(e) {
+		return nil, errStoredQuery().At(x.Position())
+	}
+	return e, err
+}
+
 // logged binds an expression from a table's log.
 func (b *binder) logged(text string, row *relation, what string) (plan.Expr, error) {
 	x, err := parser.ParseExpr(text, ast.DialectSpark)
 	if err == nil {
 		var e plan.Expr
-		if e, err = b.newScope(row, nil, what).expr(x); err == nil && !hasSubquery(e) {
+		if e, err = b.overRow(x, row, what); err == nil {
 			return e, nil
-		} else if err == nil {
-			err = errStoredQuery()
 		}
 	}
 	cause := *sqlerr.From(err).At(0)
@@ -135,76 +139,43 @@ func (b *binder) logged(text string, row *relation, what string) (plan.Expr, err
 	return nil, &cause
 }
 
-// Row binds expressions over the columns of a table. They can use only built-in functions.
-type Row struct {
-	// Columns has one for each of the table's fields.
-	Columns []*plan.Column
-
-	binder *binder
-	fields []types.Field
-	table  *relation
-}
-
-// NewRow returns the row of a table with those fields.
-func NewRow(ctx context.Context, env *function.Env, fields []types.Field) *Row {
-	table := rowOf(fields)
-	return &Row{Columns: table.columns(), binder: newBinder(ctx, Options{Env: env, Catalog: noCatalog{}}), fields: fields, table: table}
-}
-
-// Written binds an expression of the statement, in its dialect.
-func (r *Row) Written(x ast.Expr, what string) (plan.Expr, error) {
-	e, err := r.binder.newScope(r.table, nil, what).expr(x)
-	if err == nil && hasSubquery(e) {
-		return nil, errStoredQuery().At(x.Position())
+// store converts a value for a column. As in Delta, text is parsed if the column is not text.
+func (b *binder) store(e plan.Expr, f types.Field, byName bool) (_ plan.Expr, err error) {
+	if byName {
+		if e, err = b.fieldsByName(e, f); err != nil {
+			return nil, err
+		}
 	}
-	return e, err
-}
-
-// Logged binds an expression from the table's log.
-func (r *Row) Logged(text, what string) (plan.Expr, error) {
-	return r.binder.forLog().logged(text, r.table, what)
-}
-
-// Agrees returns the condition that a generated column holds what its expression gives.
-func (r *Row) Agrees(column int) (plan.Expr, error) {
-	value, err := r.binder.generatedValue(r.fields[column], r.fields, plan.Exprs(r.Columns))
+	if isString(e) && f.Type.Fields == nil && f.Type.Kind != types.KindString {
+		strict := *b
+		env := *b.env
+		env.ANSI, strict.env = true, &env
+		return strict.cast(e, f.Type, function.CastExplicit)
+	}
+	stored, err := b.cast(e, f.Type, function.CastStore)
 	if err != nil {
-		return nil, err
+		cause := *sqlerr.From(err)
+		cause.Message = "Cannot write the column " + types.Quote(f.Name) + ". " + cause.Message
+		return nil, &cause
 	}
-	args := []plan.Expr{r.Columns[column], value}
-	if !value.DataType().Orderable() {
-		for i, arg := range args {
-			if args[i], err = r.binder.cast(arg, types.String, function.CastExplicit); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return r.binder.call("<=>", args...)
+	return stored, nil
 }
 
-// Uses returns the paths of the columns, or of the fields in their structs, that e reads.
-func Uses(e plan.Expr) (paths [][]string) {
-	plan.Rewrite(e, func(e plan.Expr) plan.Expr {
-		path := fieldPath(e)
-		if path == nil {
-			return nil
-		}
-		if !slices.ContainsFunc(paths, func(p []string) bool { return slices.Equal(p, path) }) {
-			paths = append(paths, path)
-		}
-		return e
-	})
-	return paths
+// fieldsByName puts the fields of a struct in the order of the target's.
+func (b *binder) fieldsByName(e plan.Expr, f types.Field) (plan.Expr, error) {
+	from := e.DataType()
+	if from.Kind != f.Type.Kind || !from.Contains(types.KindStruct) {
+		return e, nil
+	}
+	fn, err := function.ReorderFields(from, f.Type)
+	if err != nil {
+		return nil, incompatible("CANNOT_FIND_DATA", "Cannot write the column %s: %w.", types.Quote(f.Name), err)
+	}
+	return b.fold(&plan.Call{Fn: fn, Args: []plan.Expr{e}}), nil
 }
 
-func fieldPath(e plan.Expr) []string {
-	switch e := e.(type) {
-	case *plan.Column:
-		return []string{e.Name}
-	case *plan.Field:
-		if parent := fieldPath(e.Struct); parent != nil {
-			return append(parent, e.Struct.DataType().Fields[e.Index].Name)
-		}
-	}
-	return nil
+// IsComputed reports whether a column is generated or an identity.
+func IsComputed(f types.Field) bool {
+	_, isIdentity := IdentityOf(f)
+	return isIdentity || isGenerated(f)
 }

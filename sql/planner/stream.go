@@ -64,12 +64,10 @@ func (s streamScope) feeds(n plan.Node) (found bool) {
 	if len(s.sources) == 0 {
 		return false
 	}
-	for _, subplan := range dependenciesFirst(&plan.Subplan{Root: n}) {
-		plan.Walk(subplan.Root, func(n plan.Node) {
-			scan, ok := n.(*plan.Scan)
-			found = found || ok && s.sources[scan.Table]
-		})
-	}
+	plan.WalkAll(n, func(n plan.Node) {
+		scan, ok := n.(*plan.Scan)
+		found = found || ok && s.sources[scan.Table]
+	})
 	return found
 }
 

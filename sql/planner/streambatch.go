@@ -87,9 +87,7 @@ func (b *binder) streamingQuery(q *ast.Query) (*relation, error) {
 	in := &incremental{binder: &inner, Stream: b.options.Stream, used: plan.SetOf(r.columns()), eventTimes: plan.ColumnSet{}}
 	root := in.inline(r.node)
 	plan.Walk(root, func(n plan.Node) {
-		for _, e := range plan.PartsOf(n).Exprs {
-			in.used.Add(*e)
-		}
+		in.used.Add(plan.PartsOf(n).Values()...)
 		if union, ok := n.(*plan.Union); ok {
 			in.used.Add(plan.Exprs(slices.Concat(union.From...))...)
 		}
@@ -106,8 +104,7 @@ func (in *incremental) inline(root plan.Node) plan.Node {
 		if !ok || !in.streaming.feeds(shared) {
 			return n
 		}
-		copied, fresh := in.copyPlan(shared.Subplan.Root)
-		return &plan.Project{Input: in.inline(copied), Columns: shared.Columns, Exprs: plan.Exprs(mapColumns(shared.From, fresh))}
+		return in.inline(in.unshared(shared))
 	})
 }
 
@@ -207,14 +204,6 @@ func (in *incremental) trackWatermark(n *plan.Watermark) plan.Node {
 	mark := p.add(must(in.call("-", latest, bigintConst(n.Delay))), "watermark")
 	in.watermarks = append(in.watermarks, relationOf(p.node, mark))
 	return n.Input
-}
-
-func relationOf(n plan.Node, columns ...*plan.Column) *relation {
-	r := &relation{node: n}
-	for _, c := range columns {
-		r.attrs = append(r.attrs, attribute{name: c.Name, column: c})
-	}
-	return r
 }
 
 // noteEventTimes marks the columns that are an event time in each of rows.

@@ -26,7 +26,7 @@ func (in *incremental) joinStreams(n *plan.Join) (plan.Node, error) {
 	switch {
 	case n.Kind != plan.InnerJoin && n.Kind != plan.LeftJoin && n.Kind != plan.FullJoin && n.Kind != plan.SemiJoin:
 		return nil, notIncremental("An anti join, EXCEPT or subquery that looks for the rows of one stream in another", useView)
-	case isVolatilePlan(n):
+	case anyNode(n, func(n plan.Node) bool { return plan.AnyVolatile(plan.PartsOf(n).Values()) }):
 		return nil, notIncremental("A join of two streams that uses random values", "Compute those after the join.")
 	}
 	first := len(in.states)
@@ -69,13 +69,6 @@ func (in *incremental) joinStreams(n *plan.Join) (plan.Node, error) {
 		results = append(results, j.unmatched(right))
 	}
 	return unionOf(results...).as(slices.Concat(left.columns, right.columns)).node, nil
-}
-
-func isVolatilePlan(root plan.Node) (found bool) {
-	plan.Walk(root, func(n plan.Node) {
-		found = found || slices.ContainsFunc(plan.PartsOf(n).Exprs, func(e *plan.Expr) bool { return plan.IsVolatile(*e) })
-	})
-	return found
 }
 
 func (in *incremental) joinSide(n *plan.Join, input, other plan.Node) (*joinSide, error) {

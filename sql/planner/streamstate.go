@@ -1,19 +1,12 @@
 package planner
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/deltasql/deltasql/sql/plan"
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/vector"
 )
-
-// rowSet is a plan and some of its columns.
-type rowSet struct {
-	node    plan.Node
-	columns []*plan.Column
-}
 
 // share returns a function that gives the rows any number of times, each in columns of its own.
 func (in *incremental) share(rows rowSet) func() rowSet {
@@ -22,32 +15,6 @@ func (in *incremental) share(rows rowSet) func() rowSet {
 		node, columns := again()
 		return rowSet{node, columns}
 	}
-}
-
-// as returns the rows in other columns.
-func (r rowSet) as(columns []*plan.Column) rowSet {
-	return rowSet{&plan.Project{Input: r.node, Columns: slices.Clone(columns), Exprs: plan.Exprs(r.columns[:len(columns)])}, columns}
-}
-
-func (r rowSet) where(cond plan.Expr) rowSet {
-	return rowSet{filter(r.node, conjuncts(cond)...), r.columns}
-}
-
-// computedFrom returns the values of exprs for the rows of n, in new columns.
-func computedFrom(n plan.Node, exprs []plan.Expr) rowSet {
-	p := &plan.Project{Input: n, Exprs: slices.Clone(exprs)}
-	for _, e := range exprs {
-		p.Columns = append(p.Columns, &plan.Column{Name: "state", Type: e.DataType()})
-	}
-	return rowSet{p, slices.Clone(p.Columns)}
-}
-
-func unionOf(sets ...rowSet) rowSet {
-	union := &plan.Union{Columns: twins(sets[0].columns)}
-	for _, set := range sets {
-		union.Inputs, union.From = append(union.Inputs, set.node), append(union.From, slices.Clone(set.columns))
-	}
-	return rowSet{union, slices.Clone(union.Columns)}
 }
 
 // recall returns the state of the next operator, which must then call keep. Its shape tells the

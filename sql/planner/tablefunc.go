@@ -87,5 +87,5 @@ func (b *binder) rangeTable(args []ast.Expr) (*relation, error) {
 	}
 	id := &plan.Column{Name: "id", Type: types.BigInt}
 	node := &plan.Range{Column: id, Start: bounds[0], End: bounds[1], Step: bounds[2]}
-	return &relation{node: node, attrs: []attribute{{name: id.Name, column: id}}}, nil
+	return relationOf(node, id), nil
 }

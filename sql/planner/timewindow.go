@@ -11,11 +11,8 @@ import (
 	"github.com/deltasql/deltasql/types/datetime"
 )
 
-const (
-	microsPerDay = 86_400_000_000
-	// maxOverlap bounds how many sliding windows one row can fall into.
-	maxOverlap = 100_000
-)
+// maxOverlap bounds how many sliding windows one row can fall into.
+const maxOverlap = 100_000
 
 // timeWindow is the one use of window() or session_window() that a SELECT may have. As in Spark,
 // it adds a column of that name to the input.
@@ -115,7 +112,7 @@ func (b *binder) duration(e plan.Expr) (int64, error) {
 	}
 	if !value.IsNull(0) && value.Type.Kind == types.KindString {
 		if interval, _, err := datetime.ParseInterval(value.Str(0), nil); err == nil && interval.Months == 0 {
-			return int64(interval.Days)*microsPerDay + interval.Micros, nil
+			return int64(interval.Days)*datetime.MicrosPerDay + interval.Micros, nil
 		}
 	}
 	return 0, sqlerr.New(sqlerr.InvalidParameterValue, "CANNOT_PARSE_INTERVAL", "%s is not a length of time in weeks, days or smaller units.", plan.Text(e))

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"context"
 	"slices"
 
 	"github.com/deltasql/deltasql/sql/ast"
@@ -10,6 +11,23 @@ import (
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/vector"
 )
+
+// TableRef computes the name, and the version or time, in a reference to a table outside any query.
+func TableRef(ctx context.Context, opts Options, t *ast.TableRef) (ref Ref, err error) {
+	b := newBinder(ctx, opts)
+	if ref.Name, err = b.tableName(t.Name); err == nil {
+		err = b.travel(t, &ref)
+	}
+	return ref, err
+}
+
+// travel gives ref the version or the time that t asks for.
+func (b *binder) travel(t *ast.TableRef, ref *Ref) (err error) {
+	if ref.Version, err = b.travelPoint(t.Version, types.BigInt, "VERSION AS OF"); err == nil {
+		ref.Timestamp, err = b.travelPoint(t.Timestamp, types.Timestamp, "TIMESTAMP AS OF")
+	}
+	return err
+}
 
 // travelPoint computes a version or a time. It is nil if there is none, or while a parameter is unknown.
 func (b *binder) travelPoint(e ast.Expr, t *types.Type, clause string) (*int64, error) {
@@ -56,11 +74,9 @@ func (b *binder) queriedPoint(e ast.Expr, t *types.Type, clause string) (*vector
 }
 
 func usesSharedPlan(root plan.Node) (found bool) {
-	for _, s := range dependenciesFirst(&plan.Subplan{Root: root}) {
-		plan.Walk(s.Root, func(n plan.Node) {
-			_, shared := n.(*plan.Shared)
-			found = found || shared
-		})
-	}
+	plan.WalkAll(root, func(n plan.Node) {
+		_, shared := n.(*plan.Shared)
+		found = found || shared
+	})
 	return found
 }

@@ -14,23 +14,19 @@ import (
 
 // windowing is the window functions of one SELECT, as nodes that have no input yet.
 type windowing struct {
-	columns plan.ColumnSet
+	results plan.ColumnSet
 	named   []ast.NamedWindow
 	nodes   []*plan.Window
 }
 
-// results must not be changed.
-func (w *windowing) results() plan.ColumnSet { return w.columns }
-
 // add puts the call of a node with those over the same window, unless it needs one of their results.
 func (w *windowing) add(node *plan.Window) {
-	results := w.results()
-	independent := !slices.ContainsFunc(plan.PartsOf(node).Exprs, func(e *plan.Expr) bool { return results.Touches(*e) })
-	if w.columns == nil {
-		w.columns = plan.ColumnSet{}
+	independent := !slices.ContainsFunc(plan.PartsOf(node).Values(), w.results.Touches)
+	if w.results == nil {
+		w.results = plan.ColumnSet{}
 	}
 	for _, call := range node.Calls {
-		w.columns[call.Column] = true
+		w.results[call.Column] = true
 	}
 	for _, other := range w.nodes {
 		if independent && slices.EqualFunc(other.PartitionBy, node.PartitionBy, plan.Equal) && slices.EqualFunc(other.OrderBy, node.OrderBy, sameSortKey) {
@@ -127,21 +123,6 @@ func (s *scope) windowCall(name string, e *ast.Call) (plan.Expr, error) {
 	return call.Column, nil
 }
 
-func (s *scope) sortKeys(items []ast.SortItem) (keys []plan.SortKey, err error) {
-	for _, item := range items {
-		e, err := s.collated(item.X)
-		if err != nil {
-			return nil, err
-		}
-		key, err := sortKey(e, item)
-		if err != nil {
-			return nil, err
-		}
-		keys = append(keys, key)
-	}
-	return keys, nil
-}
-
 func (s *scope) positionalCall(name string, e *ast.Call, over *ast.Window) (call plan.WindowCall, err error) {
 	c, args, err := s.arguments(name, e)
 	if err == nil {
@@ -200,83 +181,4 @@ func (b *binder) integerArgument(e plan.Expr, least int64, what string) (int64, 
 		return 0, sqlerr.New(sqlerr.InvalidParameterValue, "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE", "%s must be at least %d.", what, least)
 	}
 	return value.Int(0), nil
-}
-
-func frameError(kind, message string) error {
-	return sqlerr.New(sqlerr.WindowingError, "DATATYPE_MISMATCH."+kind, "%s", message)
-}
-
-func (s *scope) frame(f *ast.Frame, order []plan.SortKey) (frame plan.Frame, err error) {
-	switch {
-	case f == nil:
-		return plan.Frame{End: plan.Bound{Kind: plan.Peers}}, nil
-	case f.Start.Kind == ast.UnboundedFollowing || f.End.Kind == ast.UnboundedPreceding:
-		return frame, frameError("SPECIFIED_WINDOW_FRAME_INVALID_BOUND", "A frame can't start at UNBOUNDED FOLLOWING or end at UNBOUNDED PRECEDING.")
-	case !f.Rows && order == nil && s.env.Spark && (f.Start.Kind != ast.UnboundedPreceding || f.End.Kind != ast.UnboundedFollowing):
-		return frame, frameError("RANGE_FRAME_WITHOUT_ORDER", "A RANGE frame needs an ORDER BY.")
-	}
-	var offsets [2]plan.Expr
-	for i, bound := range []*plan.Bound{&frame.Start, &frame.End} {
-		if *bound, offsets[i], err = s.frameBound([]ast.Bound{f.Start, f.End}[i], f.Rows, order); err != nil {
-			return frame, err
-		}
-	}
-	if offsets[0] != nil && offsets[1] != nil {
-		if inverted, err := s.call(">", offsets[0], offsets[1]); err == nil && isBool(inverted, true) {
-			return frame, frameError("SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON", "A frame can't start after its end.")
-		}
-	}
-	return frame, nil
-}
-
-// frameBound also returns the bound's offset, if it has one, which is negative for PRECEDING.
-func (s *scope) frameBound(b ast.Bound, rows bool, order []plan.SortKey) (bound plan.Bound, offset plan.Expr, err error) {
-	switch {
-	case b.Kind == ast.UnboundedPreceding || b.Kind == ast.UnboundedFollowing:
-		return bound, nil, nil
-	case b.Kind == ast.CurrentRow && rows:
-		return plan.Bound{Kind: plan.RowOffset}, nil, nil
-	case b.Kind == ast.CurrentRow:
-		return plan.Bound{Kind: plan.Peers}, nil, nil
-	}
-	if offset, err = s.newScope(nil, nil, "a window frame").expr(b.Offset); err == nil && b.Kind == ast.Preceding {
-		offset, err = s.call("negative", offset)
-	}
-	if err != nil {
-		return bound, nil, err
-	}
-	if rows {
-		bound.Kind = plan.RowOffset
-		bound.Rows, err = s.integerArgument(offset, math.MinInt32, "The offset of a ROWS frame")
-		return bound, offset, err
-	}
-	bound, err = s.valueBound(offset, order)
-	return bound, offset, err
-}
-
-func (b *binder) valueBound(offset plan.Expr, order []plan.SortKey) (plan.Bound, error) {
-	if len(order) != 1 {
-		return plan.Bound{}, frameError("RANGE_FRAME_MULTI_ORDER", "A RANGE frame with an offset needs exactly one sort key.")
-	}
-	key, op := order[0].Expr, "+"
-	if order[0].Descending {
-		op = "-"
-	}
-	mismatch := frameError("RANGE_FRAME_INVALID_TYPE", "The offset of the RANGE frame, "+offset.DataType().SQL()+", does not suit its sort key, "+key.DataType().SQL()+".")
-	switch t := key.DataType(); {
-	case !t.IsNumeric() && !t.IsDatetime() && !t.IsInterval() || isNullConst(offset):
-		return plan.Bound{}, mismatch
-	case t.IsInteger() && offset.DataType().IsNumeric():
-		// As in Spark, the offset takes the key's type. Widening keeps the sum from overflowing.
-		key, offset = must(b.cast(key, types.BigInt, function.CastImplicit)), must(b.cast(offset, types.BigInt, function.CastExplicit))
-	}
-	limit, err := b.call(op, key, offset)
-	if err != nil {
-		return plan.Bound{}, mismatch
-	}
-	both, err := b.unify("A RANGE frame's key and limit", []plan.Expr{key, limit})
-	if err != nil {
-		return plan.Bound{}, mismatch
-	}
-	return plan.Bound{Kind: plan.ValueOffset, Key: both[0], Limit: both[1]}, nil
 }

@@ -24,9 +24,7 @@ type Sender struct {
 // calls functions such as set_config, and reads nothing else.
 func AboutServer(q *plan.Query) bool {
 	var asks, reads bool
-	seen := map[*plan.Subplan]bool{}
-	var visit func(plan.Node)
-	visit = func(n plan.Node) {
+	plan.WalkAll(q.Root, func(n plan.Node) {
 		if scan, ok := n.(*plan.Scan); ok {
 			inMemory := exec.IsInMemory(scan.Table)
 			asks, reads = asks || inMemory, reads || !inMemory
@@ -35,14 +33,7 @@ func AboutServer(q *plan.Query) bool {
 			c, ok := e.(*plan.Call)
 			return ok && function.AsksServer(c.Fn.Name) || e.DataType().IsOID()
 		})
-		for _, s := range plan.Subplans(n) {
-			if !seen[s] {
-				seen[s] = true
-				plan.Walk(s.Root, visit)
-			}
-		}
-	}
-	plan.Walk(q.Root, visit)
+	})
 	return asks && !reads
 }
 

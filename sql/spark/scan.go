@@ -12,8 +12,8 @@ import (
 	"github.com/deltasql/deltasql/vector"
 )
 
-// URI spells a location as Hadoop's file systems know it.
-func URI(location string) string {
+// hadoopURI spells a location as Hadoop's file systems know it.
+func hadoopURI(location string) string {
 	if rest, found := strings.CutPrefix(location, "s3://"); found {
 		return "s3a://" + rest
 	}
@@ -103,7 +103,7 @@ func (s *fileScan) listPaths(table string) {
 			s.refuse("The file %s of %s, whose name Spark takes for that of a hidden one,", name, table)
 		}
 		if !seen[f.Path] {
-			seen[f.Path], s.data.Paths = true, append(s.data.Paths, URI(f.Path))
+			seen[f.Path], s.data.Paths = true, append(s.data.Paths, hadoopURI(f.Path))
 		}
 	}
 }
@@ -114,7 +114,7 @@ func (s *fileScan) uris() *vector.Vector {
 	for _, f := range s.files.Files {
 		uri := exec.FileURI(f.Path)
 		if strings.Contains(uri, "://") {
-			uri = URI(uri)
+			uri = hadoopURI(uri)
 		}
 		b.AppendString(uri)
 	}

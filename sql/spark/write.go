@@ -67,7 +67,7 @@ func (s Sender) Write(ctx context.Context, q *plan.Query, to Target) (_ []delta.
 func (t *translator) write(q *plan.Query, to Target, batch *delta.OutsideWrite) (string, Destination) {
 	fields := to.Table.Fields()
 	rows := t.selectList(t.rename(to.Columns, q.Root.Output())) + t.from(q.Root)
-	destination := Destination{Path: URI(batch.Dir), Fields: slices.Clone(batch.Stored), Compression: batch.Compression}
+	destination := Destination{Path: hadoopURI(batch.Dir), Fields: slices.Clone(batch.Stored), Compression: batch.Compression}
 	var values []string
 	for i, column := range batch.Columns {
 		value := t.column(to.Columns[column])

@@ -211,5 +211,5 @@ func (s *Source) Continue(from Offsets, e Extent) (Offsets, error) {
 }
 
 func dataLoss(kind, format string, args ...any) error {
-	return sqlerr.New("22000", "KAFKA_DATA_LOSS."+kind, format, args...).WithHint("failOnDataLoss => false goes on with what is left.")
+	return sqlerr.New(sqlerr.DataException, "KAFKA_DATA_LOSS."+kind, format, args...).WithHint("failOnDataLoss => false goes on with what is left.")
 }

@@ -42,9 +42,5 @@ func Store(ctx context.Context, opts Options, q *plan.Query, target []types.Fiel
 
 // Condition binds an expression over one row of a finished plan. what names it for messages.
 func Condition(ctx context.Context, opts Options, q *plan.Query, x ast.Expr, what string) (plan.Expr, error) {
-	e, err := newBinder(ctx, opts).newScope(rowsOf(q), nil, what).expr(x)
-	if err == nil && hasSubquery(e) {
-		return nil, errStoredQuery().At(x.Position())
-	}
-	return e, err
+	return newBinder(ctx, opts).overRow(x, rowsOf(q), what)
 }
