@@ -75,7 +75,7 @@ func TestParse(t *testing.T) {
 }
 
 func TestArithmeticDoesNotAllocate(t *testing.T) {
-	x, y := Pow10(37).Sub(FromInt64(7)), Pow10(25).Add(FromInt64(3))
+	x, y := Pow10(37).Sub(decimal128.FromI64(7)), Pow10(25).Add(decimal128.FromI64(3))
 	if n := testing.AllocsPerRun(10, func() {
 		Mul(x, 20, y, 20, 6)
 		Div(x, 10, y, 10, 20)

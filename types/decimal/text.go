@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/apache/arrow/go/v15/arrow/decimal128"
-
 	"github.com/deltasql/deltasql/types"
 )
 
@@ -162,6 +160,3 @@ func ToFloat(x Num, scale, bitSize int) float64 {
 	f, _ := strconv.ParseFloat(string(Append(buffer[:0], x, scale)), bitSize)
 	return f
 }
-
-// FromInt64 converts an int64.
-func FromInt64(x int64) Num { return decimal128.New(x>>63, uint64(x)) }

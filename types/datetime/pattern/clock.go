@@ -42,7 +42,8 @@ var otherZone = time.FixedZone("+01:00", 3600)
 func (c *Clock) parseWith(p *Pattern, t *types.Type, text string) (int64, bool) {
 	switch t.Kind {
 	case types.KindDate:
-		days, ok := p.ParseDate(text)
+		local, ok := p.ParseLocal(text)
+		days, _ := datetime.Split(local)
 		return int64(days), ok
 	case types.KindTimestamp:
 		return p.Parse(text, c.Zone)

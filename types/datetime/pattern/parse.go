@@ -55,13 +55,6 @@ func (p *Pattern) ParseLocal(text string) (local int64, ok bool) {
 	return p.readLocal(&reading{rest: text})
 }
 
-// ParseDate reads a date. It ignores a time of day and a zone in the text.
-func (p *Pattern) ParseDate(text string) (days int32, ok bool) {
-	local, ok := p.ParseLocal(text)
-	days, _ = datetime.Split(local)
-	return days, ok
-}
-
 func (p *Pattern) readLocal(r *reading) (int64, bool) {
 	if !p.read(r, 0, len(p.items)) || r.rest != "" {
 		return 0, false
