@@ -4,12 +4,14 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"math"
 	"math/rand"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/deltasql/deltasql/types"
+	"github.com/deltasql/deltasql/types/decimal"
 	"github.com/deltasql/deltasql/vector"
 )
 
@@ -38,6 +40,8 @@ func appendSample(r *rand.Rand, b *vector.Builder) {
 	switch t, n := b.Type(), int64(r.Intn(9)-3); {
 	case t.Kind == types.KindBoolean:
 		vector.Push(b, n > 0)
+	case r.Intn(8) == 0 && vector.LayoutOf(t).Width() > 0 && t.Kind != types.KindNull && t.Kind != types.KindCalendarInterval:
+		appendExtreme(r, b)
 	case t.IsFloating():
 		b.AppendValue(float64(n) / 2)
 	case t.Kind == types.KindCalendarInterval:
@@ -68,6 +72,18 @@ func appendSample(r *rand.Rand, b *vector.Builder) {
 		b.AppendNull()
 	default:
 		b.AppendInt(n)
+	}
+}
+
+func appendExtreme(r *rand.Rand, b *vector.Builder) {
+	switch t := b.Type(); {
+	case t.IsFloating():
+		b.AppendValue([]float64{math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1), 1e30, -1e-30}[r.Intn(6)])
+	case t.Kind == types.KindDecimal:
+		b.AppendDecimal(decimal.Pow10(t.Precision).Sub(vector.Widen(1)).Mul(vector.Widen(int64(2*r.Intn(2) - 1))))
+	default:
+		low, high := integerRange(t)
+		b.AppendInt([]int64{low, high}[r.Intn(2)])
 	}
 }
 
@@ -153,6 +169,11 @@ func TestFunctionsTreatABatchAsItsRows(t *testing.T) {
 }
 
 func compareWithRows(a *vector.Arena, s *Scalar, args *vector.Batch) (fault string) {
+	defer func() {
+		if p := recover(); p != nil {
+			fault = fmt.Sprint("panic: ", p)
+		}
+	}()
 	c := &Context{Ctx: context.Background(), Arena: a, Rows: args.Len}
 	all, batchErr := s.Kernel(c, args.Cols)
 	var kept []int32
