@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -194,7 +195,7 @@ var partitionGuesses = []struct {
 	{types.Int, func(s string) error { _, err := strconv.ParseInt(s, 10, 32); return err }},
 	{types.BigInt, func(s string) error { _, err := strconv.ParseInt(s, 10, 64); return err }},
 	{types.Decimal(types.MaxPrecision, 0), wholeNumber},
-	{types.Double, func(s string) error { _, err := strconv.ParseFloat(s, 64); return err }},
+	{types.Double, floatingNumber},
 	{types.Date, func(s string) error { _, err := time.Parse(time.DateOnly, s); return err }},
 }
 
@@ -203,6 +204,15 @@ func wholeNumber(s string) error {
 		return strconv.ErrSyntax
 	}
 	return nil
+}
+
+// floatingNumber takes only Java's words for what is not finite, so that a town called Nan stays text.
+func floatingNumber(s string) error {
+	x, err := strconv.ParseFloat(s, 64)
+	if err == nil && (math.IsNaN(x) || math.IsInf(x, 0)) && s != "NaN" && strings.TrimLeft(s, "+-") != "Infinity" {
+		return strconv.ErrSyntax
+	}
+	return err
 }
 
 func (p *plainFiles) ID() string                            { return "" }
