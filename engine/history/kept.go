@@ -22,7 +22,7 @@ func (k *kept) add(r *Record) {
 	r.weigh()
 	k.records, k.bytes, k.unstored = append(k.records, r), k.bytes+r.weight, k.unstored+1
 	if k.bytes > k.maxBytes {
-		k.trim(k.maxBytes - k.maxBytes/8)
+		k.trim(k.maxBytes/2, k.maxBytes-k.maxBytes/8)
 	}
 }
 
@@ -30,12 +30,13 @@ func (k *kept) add(r *Record) {
 func (k *kept) precede(older *kept) {
 	k.records, k.bytes = append(older.records, k.records...), older.bytes+k.bytes
 	if k.bytes > k.maxBytes {
-		k.trim(k.maxBytes)
+		k.trim(k.maxBytes, k.maxBytes)
 	}
 }
 
-// trim first drops the oldest runs of statements that repeat, and then the oldest statements of whoever has the most.
-func (k *kept) trim(target int) {
+// trim drops the oldest runs of statements that repeat, down to the first size. Then it drops the oldest
+// statements of whoever has the most, down to the second. The more room it makes, the less often it runs.
+func (k *kept) trim(withRepeats, target int) {
 	firstUnstored := len(k.records) - k.unstored
 	drop := func(i int) {
 		if k.bytes -= k.records[i].weight; i >= firstUnstored {
@@ -44,7 +45,7 @@ func (k *kept) trim(target int) {
 		k.records[i] = nil
 	}
 	for _, i := range surplusRepeats(k.records, keptRepeats) {
-		if k.bytes > target {
+		if k.bytes > withRepeats {
 			drop(i)
 		}
 	}

@@ -132,12 +132,11 @@ func (r *Run) End(err error) {
 	if r == nil || r.outcome.Load() != nil {
 		return
 	}
-	o := &outcome{status: Finished, duration: time.Since(r.start)}
+	o := &outcome{status: StatusOf(err), duration: time.Since(r.start)}
 	if err != nil {
 		e := sqlerr.From(err)
 		o.message, o.class, o.state = head(e.Message, maxMessageBytes), e.Class, e.State
 	}
-	o.status = StatusOf(err)
 	r.outcome.Store(o)
 	r.history.end(r)
 	r.log(o)
@@ -220,7 +219,7 @@ func (r *Run) record(shown *shownText, o *outcome) *Record {
 	}
 	record.User, record.Application = strings.ToValidUTF8(r.who.User, ""), strings.ToValidUTF8(r.who.Application, "")
 	if o.message != "" {
-		record.Message = showMessage(o.message, o.state, shown.hides, r.hasParams)
+		record.Message = showMessage(o.message, o.state, shown, r.hasParams)
 	}
 	operators := r.profile.Operators(ended)
 	record.Operators = make([]Operator, len(operators))

@@ -69,15 +69,16 @@ func endsInAny(word string, endings ...string) bool {
 	})
 }
 
-// shownText is a statement's text without its secrets. hides says that it had some.
+// shownText is a statement's text without its secrets. hides says that it had some, and namesSecret
+// that it may at least read some.
 type shownText struct {
-	text, digest string
-	hides        bool
+	text, digest       string
+	hides, namesSecret bool
 }
 
 func (s source) show() *shownText {
 	text, hides := s.withoutSecrets()
-	shown := &shownText{text, digest(text, s.dialect, s.cut), hides}
+	shown := &shownText{text, digest(text, s.dialect, s.cut), hides, secretNameEnd(s.text) >= 0}
 	if s.cut {
 		shown.text += " <cut>"
 	}
@@ -116,20 +117,20 @@ func hideValues(text string, dialect ast.Dialect) string {
 	// A shorter number is a count or a place.
 	const secretDigits = 4
 	var shown strings.Builder
-	at, named := 0, false
+	at, named, counts := 0, false, false
 	encrypts := strings.Contains(strings.ToLower(text), "aes_")
 	for l := range parser.Lexemes(text, dialect) {
 		shown.WriteString(withoutComments(text[at:l.Start]))
 		spelled := text[l.Start:l.End]
 		// A string in double quotes is a name outside Spark's dialect, but its writer may not know.
 		mistaken := l.Kind == parser.QuotedName && spelled[0] == '"' && (named || encrypts)
-		if slices.Contains([]parser.LexemeKind{parser.String, parser.Hint, parser.Unreadable}, l.Kind) || mistaken || l.Kind == parser.Number && len(spelled) >= secretDigits {
+		if slices.Contains([]parser.LexemeKind{parser.String, parser.Hint, parser.Unreadable}, l.Kind) || mistaken || l.Kind == parser.Number && len(spelled) >= secretDigits && !counts {
 			spelled = hidden
 		}
 		if shown.WriteString(spelled); spelled != "=" && spelled != "=>" {
 			named = l.Kind != parser.Symbol && secretNameEnd(l.Text) == len(l.Text)
 		}
-		at = l.End
+		at, counts = l.End, strings.EqualFold(spelled, "LIMIT") || strings.EqualFold(spelled, "OFFSET")
 	}
 	return shown.String() + withoutComments(text[at:])
 }
@@ -149,19 +150,19 @@ func hideInURLs(text string) string {
 }
 
 // showMessage withholds an error's message where it could repeat a secret or the value of a parameter.
-func showMessage(message string, state sqlerr.State, hides, hasParams bool) string {
+func showMessage(message string, state sqlerr.State, shown *shownText, hasParams bool) string {
 	// These classes quote the data at fault in ways of their own.
 	aboutData := slices.Contains([]string{"22", "23", "P0", "XX"}, string(state[:min(2, len(state))]))
 	switch {
 	case state == sqlerr.QueryCanceled:
-	case hides:
+	case shown.hides, shown.namesSecret && aboutData:
 		return "The message is hidden, because the statement may hold a secret."
 	case hasParams && aboutData:
 		return "The message is hidden, because it may hold the value of a parameter."
 	case hasParams:
 		message = quotedText().ReplaceAllString(message, hidden)
 	}
-	return strings.ToValidUTF8(hideInURLs(parser.Redact(message)), "")
+	return strings.ToValidUTF8(hideInURLs(parser.RedactDefinition(message)), "")
 }
 
 // showDetail has to reckon with columns that are named after the expressions that make them, values and all.

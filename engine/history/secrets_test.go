@@ -11,7 +11,7 @@ import (
 func TestSecretsAreHidden(t *testing.T) {
 	for text, want := range map[string]string{
 		"SELECT token_count, password_hash FROM t WHERE tokens > 1000 AND a = 'b' -- c": "",
-		"SELECT token, key FROM t LIMIT 10":                                             "",
+		"SELECT token, key FROM t LIMIT 1000":                                           "",
 		"SELECT * FROM delta.`abfss://c@account.dfs.core.windows.net/t`":                "",
 		"SELECT count(*) FROM t GROUP BY key, 'x'":                                      "",
 

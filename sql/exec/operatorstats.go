@@ -27,11 +27,35 @@ type operatorStats struct {
 
 // watch counts the work of the plan that r opens next, and adds it to the statement's profile.
 func (r *run) watch(root plan.Node) {
-	r.stats = planStats{}
-	r.stats.add(root, nil)
-	r.opening.Store(r.stats[root])
+	var lines []plan.Line
+	var complete bool
 	if r.profile = profileOf(r.ctx); r.profile != nil {
-		r.profile.add(root, r.stats)
+		lines, complete = plan.Outline(root, maxPlanOperators, r.profile.Shows)
+	}
+	if r.stats = (planStats{}); complete {
+		r.stats.addOutlined(lines)
+	} else {
+		r.stats.add(root, nil)
+	}
+	r.opening.Store(r.stats[root])
+	if r.profile != nil {
+		r.profile.add(lines, complete, r.stats)
+	}
+}
+
+// addOutlined is add without a second walk through the plan's expressions.
+func (p planStats) addOutlined(lines []plan.Line) {
+	all := make([]operatorStats, len(lines))
+	for i, line := range lines {
+		if line.Node == nil || p[line.Node] != nil {
+			continue
+		}
+		p[line.Node] = &all[i]
+		if above := line.Parent; above >= 0 && lines[above].Node == nil {
+			all[i].parent = p[lines[lines[above].Parent].Node]
+		} else if above >= 0 {
+			all[i].parent = p[lines[above].Node]
+		}
 	}
 }
 

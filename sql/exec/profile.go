@@ -60,8 +60,7 @@ func profileOf(ctx context.Context) *Profile {
 	return p
 }
 
-func (p *Profile) add(root plan.Node, stats planStats) {
-	lines, complete := plan.Outline(root, maxPlanOperators, p.Shows)
+func (p *Profile) add(lines []plan.Line, complete bool, stats planStats) {
 	outline := &planOutline{operators: make([]outlinedOperator, len(lines)), complete: complete}
 	for i, line := range lines {
 		o := outlinedOperator{parent: line.Parent, name: line.Operator, detail: line.Detail, stats: stats[line.Node]}
