@@ -11,6 +11,7 @@ import (
 
 	"github.com/deltasql/deltasql/engine/command/access"
 	"github.com/deltasql/deltasql/engine/history"
+	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/engine/system"
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/function"
@@ -114,7 +115,7 @@ func (c *Conn) showIdle() {
 	a := c.activity
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.application, a.changed = c.settings.Get("application_name"), time.Now()
+	a.application, a.changed = c.settings.Get(settings.ApplicationName), time.Now()
 	switch c.status {
 	case Idle:
 		a.state, a.began = "idle", time.Time{}
@@ -189,14 +190,4 @@ func (c connections) Stop(id int64, terminate bool) (bool, error) {
 		stop()
 	}
 	return stop != nil, nil
-}
-
-// cursorRows are those of pg_cursors.
-func (c *Conn) cursorRows() (rows []system.Row) {
-	for name, cur := range c.cursors {
-		rows = append(rows, system.Row{
-			"name": name, "statement": cur.statement, "is_holdable": cur.hold, "is_binary": cur.binary, "is_scrollable": cur.scroll != nil, "creation_time": cur.declared,
-		})
-	}
-	return rows
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/history"
+	"github.com/deltasql/deltasql/engine/system"
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/exec"
 	"github.com/deltasql/deltasql/sqlerr"
@@ -228,4 +229,14 @@ func (c *cursor) take(limit int64) (rows *vector.Batch, err error) {
 	}
 	c.position += int64(rows.Len)
 	return rows, nil
+}
+
+// cursorRows are those of pg_cursors.
+func (c *Conn) cursorRows() (rows []system.Row) {
+	for name, cur := range c.cursors {
+		rows = append(rows, system.Row{
+			"name": name, "statement": cur.statement, "is_holdable": cur.hold, "is_binary": cur.binary, "is_scrollable": cur.scroll != nil, "creation_time": cur.declared,
+		})
+	}
+	return rows
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -146,50 +145,6 @@ func (cfg Config) store() object.Store {
 		remote = object.Metered(object.Overlapped(remote))
 	}
 	return object.Routed(cmp.Or(cfg.Files, object.Local()), remote)
-}
-
-func openCatalog(cfg Config, files object.Store, logs *delta.Logs) (*catalog.Catalog, error) {
-	names, err := catalogConfig(cfg, files, logs)
-	if err != nil {
-		return nil, err
-	}
-	return catalog.Open(context.Background(), *names)
-}
-
-// catalogConfig opens the catalog's store.
-func catalogConfig(cfg Config, files object.Store, logs *delta.Logs) (*catalog.Config, error) {
-	if cfg.DataDir == "" {
-		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "INVALID_CONF_VALUE", "The data directory cannot be empty.")
-	}
-	dir, err := resolve.LocalPath(cfg.DataDir)
-	if err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, sqlerr.New(sqlerr.IOError, "CANNOT_OPEN_CATALOG", "The data directory %s cannot be made: %w.", cfg.DataDir, err)
-	}
-	var chosen string
-	if cfg.Warehouse != "" {
-		if chosen, err = resolve.Location(cfg.Warehouse); err != nil {
-			return nil, err
-		}
-	}
-	store := cfg.Names
-	if cfg.OpenNames != nil {
-		store, err = cfg.OpenNames()
-	} else if store == nil {
-		store, err = catalog.OpenBolt(filepath.Join(dir, catalogFile))
-	}
-	if err != nil {
-		return nil, err
-	}
-	// bbolt syncs its file, but not the way to it.
-	if err := files.Sync(context.Background(), filepath.ToSlash(dir)); err != nil {
-		_ = store.Close()
-		return nil, sqlerr.New(sqlerr.IOError, "CANNOT_OPEN_CATALOG", "The data directory %s cannot be synced: %w.", cfg.DataDir, err)
-	}
-	warehouse := filepath.ToSlash(filepath.Join(dir, warehouseDir))
-	return &catalog.Config{Store: store, Files: files, Warehouse: warehouse, Chosen: chosen, Forget: logs.Forget, Logger: cfg.Logger}, nil
 }
 
 // Close releases the data directory. Close the connections first.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/engine/history"
+	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/sql/ast"
 )
 
@@ -19,7 +20,7 @@ func (c *Conn) describeForHistory(tree ast.Statement, text string, start time.Ti
 	}
 	dialect := c.dialect()
 	return history.Statement{
-		Who:  history.Who{Session: c.sessionID, PID: c.activity.ID, User: c.user, Account: c.rights.ID, Application: c.settings.Get("application_name")},
+		Who:  history.Who{Session: c.sessionID, PID: c.activity.ID, User: c.user, Account: c.rights.ID, Application: c.settings.Get(settings.ApplicationName)},
 		Text: text, Dialect: dialect, Type: history.TypeOf(tree, text, dialect), Unparsed: tree == nil, Start: start,
 	}
 }

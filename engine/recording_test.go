@@ -12,27 +12,14 @@ import (
 	"github.com/deltasql/deltasql/sqlerr"
 )
 
-func recordedConn(t *testing.T) (*Engine, *Conn) {
-	e, err := Open(Config{DataDir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = e.Close() })
-	c, err := e.Connect(t.Context(), ConnOptions{User: "ann"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(c.Close)
-	return e, c
-}
-
 func lastRecord(e *Engine) *history.Record {
 	all := e.history.Read(func(string) bool { return true })
 	return all[len(all)-1]
 }
 
 func TestEveryWayToEndIsRecorded(t *testing.T) {
-	e, c := recordedConn(t)
+	e := open(t, t.TempDir())
+	c := connect(t, e)
 	const endless = "SELECT id FROM range(1000000000000)"
 	for name, test := range map[string]struct {
 		end  func(*Result, context.CancelFunc) error
@@ -73,7 +60,8 @@ func TestEveryWayToEndIsRecorded(t *testing.T) {
 }
 
 func TestOperatorsCountWhileTheyRun(t *testing.T) {
-	e, c := recordedConn(t)
+	e := open(t, t.TempDir())
+	c := connect(t, e)
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error)
 	go func() {
@@ -90,7 +78,8 @@ func TestOperatorsCountWhileTheyRun(t *testing.T) {
 }
 
 func TestGiantStatementsAreCut(t *testing.T) {
-	e, c := recordedConn(t)
+	e := open(t, t.TempDir())
+	c := connect(t, e)
 	text := "SELECT 0 AS a" + strings.Repeat(" UNION ALL SELECT id FROM range(1)", 800)
 	if err := c.Query(t.Context(), text, func(r *Result) error { _, err := r.Next(); return err }); err != nil {
 		t.Fatal(err)
@@ -101,7 +90,7 @@ func TestGiantStatementsAreCut(t *testing.T) {
 }
 
 func TestTimeoutCoversParsing(t *testing.T) {
-	_, c := recordedConn(t)
+	c := connect(t, open(t, t.TempDir()))
 	if err := c.Query(t.Context(), "SET statement_timeout = 1", func(*Result) error { return nil }); err != nil {
 		t.Fatal(err)
 	}

@@ -1,20 +1,14 @@
 package settings
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
-
-	"github.com/deltasql/deltasql/types/datetime"
 )
 
 // The settings that other packages read or set.
 const (
 	ANSI                 = "spark.sql.ansi.enabled"
+	ApplicationName      = "application_name"
 	AppID                = "spark.databricks.delta.write.txnAppId"
 	AppVersion           = "spark.databricks.delta.write.txnVersion"
 	AutoMerge            = "spark.databricks.delta.schema.autoMerge.enabled"
@@ -27,23 +21,21 @@ const (
 	MinMessages          = "client_min_messages"
 	OverwriteMode        = "spark.sql.sources.partitionOverwriteMode"
 	ReadOnly             = "transaction_read_only"
-	SearchPath           = "search_path"
-	ServerVersion        = "server_version"
 	SessionAuthorization = "session_authorization"
 	RecursionLevels      = "spark.sql.cteRecursionLevelLimit"
 	Skipping             = "deltasql.skipping"
-	StatementTimeout     = "statement_timeout"
 	TimeZone             = "TimeZone"
 	UserMetadata         = "spark.databricks.delta.commitInfo.userMetadata"
 )
 
-const conformingStrings = "standard_conforming_strings"
+const (
+	conformingStrings = "standard_conforming_strings"
+	searchPath        = "search_path"
+	statementTimeout  = "statement_timeout"
+)
 
 // PostgresVersion is the release whose protocol and catalog clients should expect.
 const PostgresVersion = "15.0"
-
-// A parser checks a value and returns it as SHOW spells it.
-type parser func(value string) (string, error)
 
 type definition struct {
 	name    string
@@ -70,8 +62,8 @@ var definitions = slices.Concat(upkeepDefinitions, []definition{
 	{AutoMerge, "false", boolean("true", "false"), false, "Whether INSERT and MERGE add the columns that their target lacks."},
 	{AppID, "", anyText, false, "With txnVersion, makes a write do nothing if the table has had it already."},
 	{AppVersion, "", writeNumber, false, "The number of the next write of the application txnAppId."},
-	{SearchPath, `"default"`, searchPath, false, "The schemas in which names are looked up. USE sets it too."},
-	{StatementTimeout, "0", duration, false, "Cancels a statement that runs longer. 0 means never."},
+	{searchPath, `"default"`, schemaList, false, "The schemas in which names are looked up. USE sets it too."},
+	{statementTimeout, "0", duration, false, "Cancels a statement that runs longer. 0 means never."},
 	{RecursionLevels, "100", integer(1, math.MaxInt32), false, "How many levels a recursive query may have, unless it says MAX RECURSION LEVEL."},
 	{Skipping, "on", onOff, false, "Whether scans pass over files, row groups and pages that cannot match. It changes no result."},
 	{DefaultIsolation, "read committed", isolationLevel, false, "The isolation level of new transactions."},
@@ -79,7 +71,7 @@ var definitions = slices.Concat(upkeepDefinitions, []definition{
 	{Isolation, "", isolationLevel, false, "The isolation level of this transaction."},
 	{ReadOnly, "", onOff, false, "Whether this transaction refuses writes."},
 	{MinMessages, "notice", oneOf("debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "info", "notice", "warning", "error"), false, "The lowest level of notice that is sent."},
-	{"application_name", "", anyText, true, "The client's name for itself."},
+	{ApplicationName, "", anyText, true, "The client's name for itself."},
 	{"client_encoding", "UTF8", encoding, true, "The encoding of text, which is always UTF8."},
 	{"DateStyle", "ISO, MDY", dateStyle, true, "How dates are sent, which is always ISO."},
 	{"IntervalStyle", "postgres", oneOf("postgres"), true, "How intervals are sent."},
@@ -103,7 +95,7 @@ var definitions = slices.Concat(upkeepDefinitions, []definition{
 	{"lc_messages", "C", anyText, false, noEffect},
 	{"work_mem", "4MB", anyText, false, noEffect},
 	{"xmloption", "content", oneOf("content", "document"), false, noEffect},
-	{ServerVersion, PostgresVersion, nil, true, "The PostgreSQL release that deltasql speaks as."},
+	{"server_version", PostgresVersion, nil, true, "The PostgreSQL release that deltasql speaks as."},
 	{"server_version_num", "150000", nil, false, "server_version as a number."},
 	{"server_encoding", "UTF8", nil, true, "The encoding of stored text."},
 	{"lc_collate", "C", nil, false, "How strings sort: by their bytes."},
@@ -117,106 +109,3 @@ var definitions = slices.Concat(upkeepDefinitions, []definition{
 })
 
 var aliases = map[string]string{"spark.sql.session.timezone": TimeZone, "ansi_mode": ANSI}
-
-func anyText(value string) (string, error) { return value, nil }
-
-func oneOf(choices ...string) parser {
-	return func(value string) (string, error) {
-		if i := slices.IndexFunc(choices, func(c string) bool { return strings.EqualFold(c, value) }); i >= 0 {
-			return choices[i], nil
-		}
-		return "", fmt.Errorf("it can only be '%s'", strings.Join(choices, "' or '"))
-	}
-}
-
-var onOff = boolean("on", "off")
-
-func boolean(yes, no string) parser {
-	return func(value string) (string, error) {
-		switch strings.ToLower(strings.TrimSpace(value)) {
-		case "true", "t", "on", "yes", "y", "1":
-			return yes, nil
-		case "false", "f", "off", "no", "n", "0":
-			return no, nil
-		}
-		return "", fmt.Errorf("it must be %s or %s", yes, no)
-	}
-}
-
-func integer(low, high int) parser {
-	return func(value string) (string, error) {
-		n, err := strconv.Atoi(value)
-		if err != nil || n < low || n > high {
-			return "", fmt.Errorf("it must be a whole number from %d to %d", low, high)
-		}
-		return strconv.Itoa(n), nil
-	}
-}
-
-func writeNumber(value string) (string, error) {
-	if n, err := strconv.ParseInt(value, 10, 64); value != "" && (err != nil || n < 0) {
-		return "", errors.New("it must be a whole number that is not negative")
-	}
-	return value, nil
-}
-
-func zone(value string) (string, error) {
-	if _, err := datetime.LoadZone(value); err != nil {
-		return "", errors.New("it must be a time zone such as 'Europe/Oslo', 'UTC' or '+05:30'")
-	}
-	return value, nil
-}
-
-// SQL_ASCII asks for no conversion, so it is UTF8 too.
-func encoding(value string) (string, error) {
-	switch strings.NewReplacer("'", "", `"`, "", "-", "", "_", "").Replace(strings.ToUpper(value)) {
-	case "UTF8", "UNICODE", "SQLASCII":
-		return "UTF8", nil
-	}
-	return "", errors.New("the only encoding is UTF8")
-}
-
-// The order of fields is kept for SHOW alone, since dates are read year first whatever it says.
-func dateStyle(value string) (string, error) {
-	order := "MDY"
-	for word := range strings.SplitSeq(strings.ToUpper(value), ",") {
-		switch word = strings.TrimSpace(word); word {
-		case "MDY", "DMY", "YMD":
-			order = word
-		case "ISO":
-		default:
-			return "", errors.New("the only style is ISO")
-		}
-	}
-	return "ISO, " + order, nil
-}
-
-var durationUnits = []struct {
-	suffix string
-	size   time.Duration
-}{{"d", 24 * time.Hour}, {"h", time.Hour}, {"min", time.Minute}, {"s", time.Second}, {"ms", time.Millisecond}, {"", time.Millisecond}}
-
-func parseDuration(value string) (time.Duration, bool) {
-	const longest = 24 * 24 * time.Hour
-	for _, unit := range durationUnits {
-		number, found := strings.CutSuffix(strings.TrimSpace(value), unit.suffix)
-		if n, err := strconv.ParseFloat(strings.TrimSpace(number), 64); found && err == nil {
-			d := n * float64(unit.size)
-			return time.Duration(d).Round(time.Millisecond), d >= 0 && d <= float64(longest)
-		}
-	}
-	return 0, false
-}
-
-func duration(value string) (string, error) {
-	d, ok := parseDuration(value)
-	if !ok {
-		return "", errors.New("it must be a time of at most 24 days, such as 500ms, 30s or 5min")
-	}
-	for _, unit := range durationUnits {
-		if d > 0 && d%unit.size == 0 {
-			return fmt.Sprint(int64(d/unit.size), unit.suffix), nil
-		}
-	}
-	return "0", nil
-}

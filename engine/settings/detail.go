@@ -35,6 +35,3 @@ func milliseconds(value string) string {
 	d, _ := parseDuration(value)
 	return strconv.FormatInt(d.Milliseconds(), 10)
 }
-
-// Clone returns a store whose changes do not touch s.
-func (s *Store) Clone() *Store { return new(*s) }

@@ -7,7 +7,7 @@ import (
 )
 
 // Schemas returns the names in search_path.
-func (s *Store) Schemas() []string { return splitPath(s.Get(SearchPath)) }
+func (s *Store) Schemas() []string { return splitPath(s.Get(searchPath)) }
 
 // Catalog returns the current catalog.
 func (s *Store) Catalog() string { return s.current[catalogKey] }
@@ -15,13 +15,13 @@ func (s *Store) Catalog() string { return s.current[catalogKey] }
 // Use makes a schema the current one.
 func (s *Store) Use(catalog, schema string) {
 	s.put(catalogKey, catalog, false)
-	s.put(SearchPath, quoteSchema(schema), false)
+	s.put(searchPath, quoteSchema(schema), false)
 }
 
 // catalogKey is no setting's name, so only Use changes it.
 const catalogKey = " catalog"
 
-func searchPath(value string) (string, error) {
+func schemaList(value string) (string, error) {
 	names := splitPath(value)
 	for i, name := range names {
 		names[i] = quoteSchema(name)

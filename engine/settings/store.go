@@ -185,6 +185,18 @@ func (s *Store) Commit() { s.committed, s.current = s.pending, s.pending }
 // Rollback undoes the transaction's changes.
 func (s *Store) Rollback() { s.pending, s.current = s.committed, s.committed }
 
+// Savepoint is the settings at one moment of a transaction.
+type Savepoint struct{ pending, current map[string]string }
+
+// Savepoint marks the present values.
+func (s *Store) Savepoint() Savepoint { return Savepoint{s.pending, s.current} }
+
+// RollbackTo undoes the changes since p.
+func (s *Store) RollbackTo(p Savepoint) { s.pending, s.current = p.pending, p.current }
+
+// Clone returns a store whose changes do not touch s.
+func (s *Store) Clone() *Store { return new(*s) }
+
 // Zone returns the time zone.
 func (s *Store) Zone() *time.Location {
 	if name := s.Get(TimeZone); name != s.zoneName {
@@ -196,6 +208,6 @@ func (s *Store) Zone() *time.Location {
 
 // Timeout returns statement_timeout, or 0 for none.
 func (s *Store) Timeout() time.Duration {
-	d, _ := parseDuration(s.Get(StatementTimeout))
+	d, _ := parseDuration(s.Get(statementTimeout))
 	return d
 }

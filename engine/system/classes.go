@@ -19,7 +19,8 @@ const pageBytes = 8192
 
 func (r *rows) classes() {
 	tables := r.chosen()
-	if r.wants("relnatts", "relchecks", "reltuples", "relpages") {
+	needsLogs := r.wants("relnatts", "relchecks", "reltuples", "relpages")
+	if needsLogs {
 		r.openAll(r.ctx, tables)
 	}
 	methods := map[string]int{kindTable: deltaMethodOID, kindIndex: btreeMethodOID}
@@ -34,7 +35,7 @@ func (r *rows) classes() {
 		if t.entry != nil && t.entry.Files != nil {
 			row["relam"] = 0
 		}
-		if r.wants("relnatts", "relchecks", "reltuples", "relpages") {
+		if needsLogs {
 			c := r.open(r.ctx, t)
 			row["relnatts"], row["relchecks"], row["reltuples"] = len(c.fields), len(c.checks), -1.0
 			if c.snapshot != nil && c.snapshot.NumRows() != skip.Unknown {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/engine/command/resolve"
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/sql/exec"
 	"github.com/deltasql/deltasql/storage/delta"
@@ -44,11 +45,6 @@ type schema struct {
 	tables        map[string]*table
 }
 
-type role struct {
-	Role
-	oid uint32
-}
-
 func (s *Statement) listing(catalogName string) (*listing, error) {
 	if l := s.listings[catalogName]; l != nil {
 		return l, nil
@@ -73,7 +69,7 @@ func (s *Statement) listing(catalogName string) (*listing, error) {
 }
 
 func (l *listing) read(ctx context.Context, conn Connection) (err error) {
-	if err := l.readRoles(ctx, conn); err != nil {
+	if err := l.readRoles(ctx, conn.Scope); err != nil {
 		return err
 	}
 	names := conn.Scope.Txn.Names()
@@ -119,45 +115,12 @@ func (l *listing) read(ctx context.Context, conn Connection) (err error) {
 	return nil
 }
 
-func (l *listing) readRoles(ctx context.Context, conn Connection) error {
-	roles, err := visibleRoles(ctx, conn.Scope)
-	if err != nil {
-		return err
-	}
-	for _, r := range roles {
-		l.roles = append(l.roles, role{r, RoleOID(r.Name)})
-	}
-	l.admitRole(l.user)
-	l.admitRole(bootstrapRole)
-	return nil
-}
-
-// bootstrapRole owns what is built in.
-const bootstrapRole = "deltasql"
-
-// RoleOID returns the oid of a user or role.
-func RoleOID(name string) uint32 {
-	if name == "" || strings.EqualFold(name, bootstrapRole) {
-		return bootstrapRoleOID
-	}
-	return derivedOID("role", name)
-}
-
 // derivedOID numbers what has no entry of its own. It lies far above the entries' oids, and fits an INT.
 func derivedOID(parts ...string) uint32 {
 	const lowest = 1 << 30
 	h := fnv.New32a()
 	_, _ = h.Write([]byte(strings.ToLower(strings.Join(parts, "\x00"))))
 	return lowest + h.Sum32()%lowest
-}
-
-// admitRole returns an owner's oid, and makes sure that pg_roles lists it.
-func (l *listing) admitRole(name string) uint32 {
-	oid := RoleOID(name)
-	if name != "" && l.Role(int64(oid)) == "" {
-		l.roles = append(l.roles, role{Role{Name: name, Login: name == l.user}, oid})
-	}
-	return oid
 }
 
 func (l *listing) addBuiltIn() {
@@ -239,4 +202,14 @@ func (l *listing) estimate(how fill) exec.Guess {
 	}
 	// If no filter seems to shrink a table, it is the side of each join that streams, and keeps its order.
 	return exec.Guess{Rows: max(few, how.perTable*float64(len(l.tables))), Distinct: either(how.ordered, 1.0, 0)}
+}
+
+// visibleEntries removes what the user may not see, and lets the statement read the logs of the rest.
+func visibleEntries(ctx context.Context, scope *resolve.Scope, entries []*catalog.Entry) []*catalog.Entry {
+	if scope.Rights.Admin {
+		return entries
+	}
+	return slices.DeleteFunc(entries, func(e *catalog.Entry) bool {
+		return scope.Require(ctx, &resolve.Object{Entry: e, Location: scope.Catalog.Location(e)}, 0) != nil
+	})
 }

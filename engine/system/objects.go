@@ -149,7 +149,7 @@ func (l *listing) Visible(label types.Label, oid int64) (visible, exists bool) {
 func (l *listing) Role(oid int64) string {
 	for _, r := range l.roles {
 		if int64(r.oid) == oid {
-			return r.Name
+			return r.name
 		}
 	}
 	return ""

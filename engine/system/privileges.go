@@ -143,8 +143,8 @@ func (p *privileges) rightsOf(user function.Reference) (*access.Rights, error) {
 		return access.Of(p.accounts, catalog.Public), nil
 	}
 	// An owner who has no account came in as an administrator.
-	if i := slices.IndexFunc(p.listing.roles, func(r role) bool { return is(r.Name) }); i >= 0 {
-		return access.Administrator(p.listing.roles[i].Name), nil
+	if i := slices.IndexFunc(p.listing.roles, func(r role) bool { return is(r.name) }); i >= 0 {
+		return access.Administrator(p.listing.roles[i].name), nil
 	}
 	if user.Name == "" {
 		return &access.Rights{}, nil

@@ -116,13 +116,13 @@ func fieldList(fields []types.Field) string {
 	return strings.Join(parts, ", ")
 }
 
-func (r *rows) specific(f *routine) Row {
+func (f *routine) specific() Row {
 	return Row{"specific_catalog": f.Name[0], "specific_schema": f.schema.name, "specific_name": f.Name.Last() + "_" + strconv.Itoa(int(f.OID))}
 }
 
 func (r *rows) routines() {
 	for _, f := range r.functions {
-		r.add(r.specific(f), Row{
+		r.add(f.specific(), Row{
 			"routine_catalog": f.Name[0], "routine_schema": f.schema.name, "routine_name": f.Name.Last(), "routine_type": "FUNCTION",
 			"data_type": postgres.Format(f.resultOID(), -1), "type_udt_catalog": f.Name[0], "type_udt_schema": pgCatalog,
 			"type_udt_name": catalogTypeName(f.resultOID()), "routine_body": "SQL", "routine_definition": parser.RedactDefinition(f.View.SQL), "external_language": "SQL",
@@ -133,7 +133,7 @@ func (r *rows) routines() {
 func (r *rows) parameters() {
 	for _, f := range r.functions {
 		for i, p := range f.params() {
-			r.add(r.specific(f), r.describeType(p.Type), Row{
+			r.add(f.specific(), r.describeType(p.Type), Row{
 				"ordinal_position": i + 1, "parameter_mode": "IN", "is_result": "NO", "as_locator": "NO", "parameter_name": p.Name,
 				"parameter_default": nullIfEmpty(f.Function.Params[i].Default),
 			})

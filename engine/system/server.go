@@ -32,17 +32,17 @@ const hiddenPassword = "********"
 func (r *rows) pgRoles() {
 	for _, role := range r.roles {
 		r.add(Row{
-			"oid": role.oid, "rolname": role.Name, "rolsuper": role.Admin, "rolinherit": true, "rolcreaterole": role.Admin, "rolcreatedb": role.Admin,
-			"rolcanlogin": role.Login, "rolreplication": false, "rolconnlimit": -1, "rolpassword": hiddenPassword, "rolbypassrls": false,
+			"oid": role.oid, "rolname": role.name, "rolsuper": role.admin, "rolinherit": true, "rolcreaterole": role.admin, "rolcreatedb": role.admin,
+			"rolcanlogin": role.login, "rolreplication": false, "rolconnlimit": -1, "rolpassword": hiddenPassword, "rolbypassrls": false,
 		})
 	}
 }
 
 func (r *rows) users() {
 	for _, role := range r.roles {
-		if role.Login {
+		if role.login {
 			r.add(Row{
-				"usename": role.Name, "usesysid": role.oid, "usecreatedb": role.Admin, "usesuper": role.Admin,
+				"usename": role.name, "usesysid": role.oid, "usecreatedb": role.admin, "usesuper": role.admin,
 				"userepl": false, "usebypassrls": false, "passwd": hiddenPassword,
 			})
 		}
@@ -51,7 +51,7 @@ func (r *rows) users() {
 
 func (r *rows) memberships() {
 	for _, role := range r.roles {
-		for _, group := range role.MemberOf {
+		for _, group := range role.memberOf {
 			r.add(Row{"roleid": RoleOID(group), "member": role.oid, "grantor": bootstrapRoleOID})
 		}
 	}

@@ -1,7 +1,7 @@
-// Package system is pg_catalog and information_schema: tables whose rows are made from the catalog
-// and the tables' logs when they are scanned, and the answers of the functions that read the same.
+// Package system is pg_catalog, information_schema and the catalog system: tables whose rows are made
+// when they are scanned, and the answers of the functions that read the same.
 //
-// relations.txt declares the tables. To give one rows, write a method of rows and name it in fills.
+// relations.txt declares the tables of the first two. To give one rows, write a method of rows and name it in fills.
 package system
 
 import (
@@ -22,14 +22,6 @@ import (
 // Row has values by the names of their columns. A value is nil, a bool, int, int64, uint32, float64,
 // string, time.Time, []int64 or []string. A column that is left out is NULL, or zero if it is NOT NULL.
 type Row map[string]any
-
-// Role is a user or a role.
-type Role struct {
-	Name         string
-	Login, Admin bool
-	// MemberOf names the roles of which it is a direct member.
-	MemberOf []string
-}
 
 // Connection is what the engine knows about the connection that runs a statement.
 type Connection struct {

@@ -1,20 +1,8 @@
 package engine
 
 import (
-	"context"
 	"sync"
-
-	"github.com/deltasql/deltasql/engine/command/resolve"
-	"github.com/deltasql/deltasql/engine/system"
 )
-
-// systemFor returns the system catalog for one statement.
-func (c *Conn) systemFor(ctx context.Context, scope *resolve.Scope) *system.Statement {
-	return system.New(ctx, system.Connection{
-		Scope: scope, History: c.engine.history, Settings: c.settings.Clone(), Configure: c.configured.add,
-		Rows: map[string]func() []system.Row{"pg_stat_activity": c.activityRows, "pg_cursors": c.cursorRows},
-	})
-}
 
 // configured carries the changes that set_config makes from the workers to the connection.
 type configured struct {

@@ -15,22 +15,6 @@ import (
 	"github.com/deltasql/deltasql/txn"
 )
 
-// The catalog, the lineage, the query history and the managed tables, in the data directory.
-const (
-	catalogFile  = "catalog.db"
-	lineageFile  = "lineage.jsonl"
-	historyFile  = "history.jsonl"
-	warehouseDir = "tables"
-)
-
-// IsDataDir reports whether a directory has a catalog or managed tables, or says where those are.
-func IsDataDir(dir string) bool {
-	_, noCatalog := os.Stat(filepath.Join(dir, catalogFile))
-	_, noTables := os.Stat(filepath.Join(dir, warehouseDir))
-	_, noPointer := os.Stat(filepath.Join(dir, warehouseDir+catalog.PointerSuffix))
-	return noCatalog == nil || noTables == nil || noPointer == nil
-}
-
 // Recovered is what RecoverCatalog did.
 type Recovered struct {
 	*catalog.Outcome
