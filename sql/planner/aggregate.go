@@ -282,6 +282,9 @@ func (s *scope) aggregate(sel *ast.Select, bound *selection) (result plan.Node, 
 	for i, o := range bound.outputs {
 		bound.outputs[i].expr = regroup(o.expr, o.pos, class)
 	}
+	if err == nil {
+		err = checkDrawsAggregated(a.calls, bound.outputs)
+	}
 	for i, key := range bound.order {
 		bound.order[i].Expr = regroup(key.Expr, bound.orderAt[i], "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION")
 	}

@@ -54,7 +54,7 @@ func countUses(plans []*plan.Subplan) map[*plan.Subplan]int {
 			case *plan.Recursive:
 				plan.Walk(n.Step, again)
 			}
-			volatile[s] = volatile[s] || plan.AnyVolatile(plan.PartsOf(n).Values())
+			volatile[s] = volatile[s] || isVolatileNode(n)
 		})
 	}
 	return uses

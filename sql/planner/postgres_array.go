@@ -55,6 +55,7 @@ func (b *binder) anyElement(op string, x, array plan.Expr) (_ plan.Expr, err err
 			args = append(args, &plan.Const{Value: elements[0].Take(nil, []int32{int32(from)}), Folded: true})
 		}
 		if len(args) > 1 {
+			b.padChars(args)
 			return b.call("in", args...)
 		}
 	}

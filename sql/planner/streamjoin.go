@@ -26,7 +26,7 @@ func (in *incremental) joinStreams(n *plan.Join) (plan.Node, error) {
 	switch {
 	case n.Kind != plan.InnerJoin && n.Kind != plan.LeftJoin && n.Kind != plan.FullJoin && n.Kind != plan.SemiJoin:
 		return nil, notIncremental("An anti join, EXCEPT or subquery that looks for the rows of one stream in another", useView)
-	case anyNode(n, func(n plan.Node) bool { return plan.AnyVolatile(plan.PartsOf(n).Values()) }):
+	case anyNode(n, isVolatileNode):
 		return nil, notIncremental("A join of two streams that uses random values", "Compute those after the join.")
 	}
 	first := len(in.states)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/deltasql/deltasql/sql/plan"
+	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/vector"
 )
@@ -147,7 +148,13 @@ func noRows(columns []*plan.Column) plan.Node {
 // of its own. They are computed once, unless they depend on an outer query.
 func (b *binder) reusable(name string, n plan.Node, columns []*plan.Column) func() (plan.Node, []*plan.Column) {
 	if len(freeColumns(n)) > 0 {
+		copies := 0
 		return func() (plan.Node, []*plan.Column) {
+			if copies++; copies == 2 && b.halted == nil && anyNode(n, isVolatileNode) {
+				// Each copy would draw other values.
+				b.halted = sqlerr.Unsupported("Reading twice the rows of a correlated subquery that calls a function such as rand()").
+					WithHint("Call the function in the outer query.")
+			}
 			copied, fresh := b.copyPlan(n)
 			return copied, mapColumns(columns, fresh)
 		}
@@ -183,3 +190,5 @@ func anyNode(root plan.Node, test func(plan.Node) bool) (found bool) {
 	plan.Walk(root, func(n plan.Node) { found = found || test(n) })
 	return found
 }
+
+func isVolatileNode(n plan.Node) bool { return plan.AnyVolatile(plan.PartsOf(n).Values()) }

@@ -118,20 +118,6 @@ func (b *binder) existenceTests(input plan.Node, q *plan.Subquery, withUnknown b
 	return input, joins
 }
 
-// drawOperands computes the volatile left operands of IN once for each row, and not for each pair of the join.
-func drawOperands(input plan.Node, tests []plan.Expr) (plan.Node, []plan.Expr) {
-	if !plan.AnyVolatile(tests) {
-		return input, tests
-	}
-	p := project(input).keep(input.Output()...)
-	for i, test := range tests {
-		if args := plan.Operands(test); plan.IsVolatile(test) {
-			tests[i] = plan.WithOperands(test, []plan.Expr{p.add(args[0], "operand"), args[1]})
-		}
-	}
-	return p.node, tests
-}
-
 func (b *binder) attachScalar(input, root plan.Node) (plan.Node, plan.Expr) {
 	var value plan.Expr = root.Output()[0]
 	// The projections over one row that always exists can be computed above the join.
