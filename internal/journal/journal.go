@@ -67,7 +67,7 @@ func (f *File) resume(version int) error {
 	}
 	var h header
 	if json.NewDecoder(io.NewSectionReader(f.file, 0, f.opened)).Decode(&h) == nil && h.Version > version {
-		return TooNew{h.Version}
+		return TooNew(h)
 	}
 	var last [1]byte
 	if _, err = f.file.ReadAt(last[:], f.opened-1); err == nil && last[0] != '\n' {
