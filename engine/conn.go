@@ -158,7 +158,16 @@ func (c *Conn) Zone() *time.Location {
 	return c.settings.Zone()
 }
 
-func (c *Conn) dialect() ast.Dialect { return ast.DialectNamed(c.settings.Get(settings.Dialect)) }
+// Place is the current catalog, and the first schema of the search path, which may be empty.
+func (c *Conn) Place() (catalog, schema string) {
+	if schemas := c.settings.Schemas(); len(schemas) > 0 {
+		schema = schemas[0]
+	}
+	return c.settings.Catalog(), schema
+}
+
+// Dialect is the one in which the next statement is read.
+func (c *Conn) Dialect() ast.Dialect { return ast.DialectNamed(c.settings.Get(settings.Dialect)) }
 
 func (c *Conn) notice(message string) { c.send(Notice{"NOTICE", "00000", message}) }
 

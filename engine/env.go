@@ -34,7 +34,7 @@ func (c *Conn) newEnvAt(ctx context.Context, place resolve.Place, params []*vect
 		services.Runtime, scope.Services = services.Runtime.WithoutSkipping(), &services
 	}
 	functions := &function.Env{
-		ANSI: c.settings.Get(settings.ANSI) == "true", Spark: c.dialect() == ast.DialectSpark, Zone: scope.Zone,
+		ANSI: c.settings.Get(settings.ANSI) == "true", Spark: c.Dialect() == ast.DialectSpark, Zone: scope.Zone,
 		Now: time.Now().UnixMicro(), User: c.user, Catalog: scope.Place.Catalog, Notice: c.notice,
 		Version: "PostgreSQL " + settings.PostgresVersion + " (" + c.engine.product() + ")", ParseType: resolve.ParseSchema,
 		Connections: c.connections(), LastKeyWins: c.settings.Get(settings.MapKeyDedupPolicy) == "LAST_WIN",

@@ -29,7 +29,7 @@ func (e *Engine) Hold(ctx context.Context, purpose string) *exec.Held {
 // parse reads a client's text within the limits. The parser can't be interrupted, so after a cancel
 // it is left to finish by itself.
 func (c *Conn) parse(ctx context.Context, text string) ([]ast.Statement, error) {
-	dialect := c.dialect()
+	dialect := c.Dialect()
 	if len(text) < longText {
 		return parser.ParseRequest(text, dialect)
 	}

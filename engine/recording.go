@@ -18,7 +18,7 @@ func (c *Conn) describeForHistory(tree ast.Statement, text string, start time.Ti
 	if tree != nil {
 		text = tree.Source().Text
 	}
-	dialect := c.dialect()
+	dialect := c.Dialect()
 	return history.Statement{
 		Who:  history.Who{Session: c.sessionID, PID: c.activity.ID, User: c.user, Account: c.rights.ID, Application: c.settings.Get(settings.ApplicationName)},
 		Text: text, Dialect: dialect, Type: history.TypeOf(tree, text, dialect), Unparsed: tree == nil, Start: start,

@@ -51,8 +51,8 @@ type Result struct {
 	limit  *timeLimit
 	// atEnd, if not nil, must succeed before the end of the rows is reported.
 	atEnd func() error
-	// offset is where the statement starts in its text.
-	offset int
+	// offset and endOffset are where the statement starts and ends in its text.
+	offset, endOffset int
 	// err is what Next returns from now on.
 	err error
 }
@@ -107,6 +107,9 @@ func (r *Result) next() (b *vector.Batch, err error) {
 	}
 	return b, r.limit.explain(err)
 }
+
+// Span is where the statement lies in the text that Query or Script was given, in bytes.
+func (r *Result) Span() (start, end int) { return r.offset, r.endOffset }
 
 // Tag is the command tag, such as "SELECT 3" or "INSERT 0 1". It is final once Next has returned
 // io.EOF, or at once if there are no Fields.

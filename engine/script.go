@@ -38,7 +38,8 @@ func (c *Conn) runAll(ctx context.Context, text string, commitEach bool, each fu
 		if err != nil {
 			return shift(err, offset)
 		}
-		if err := c.deliver(result, offset, each); err != nil {
+		result.offset, result.endOffset = offset, len(text)-len(rest)
+		if err := c.deliver(result, each); err != nil {
 			return err
 		}
 		if commitEach {
@@ -53,7 +54,7 @@ func (c *Conn) runAll(ctx context.Context, text string, commitEach bool, each fu
 // parseNext takes a statement, which is nil if empty, off the text.
 func (c *Conn) parseNext(ctx context.Context, text *string) (s *Statement, last bool, err error) {
 	var tree ast.Statement
-	source, start, dialect := *text, time.Now(), c.dialect()
+	source, start, dialect := *text, time.Now(), c.Dialect()
 	defer c.recordFailure(&tree, &source, start, &err)
 	defer c.guard(&err)
 	defer sqlerr.Recover(&err)
@@ -74,9 +75,8 @@ func (c *Conn) parseNext(ctx context.Context, text *string) (s *Statement, last 
 	return &Statement{tree: tree, dialect: dialect, received: start}, parser.IsBlank(rest, dialect), nil
 }
 
-func (c *Conn) deliver(result *Result, offset int, each func(*Result) error) error {
+func (c *Conn) deliver(result *Result, each func(*Result) error) error {
 	defer result.Close()
-	result.offset = offset
 	err := each(result)
 	if err != nil {
 		result.stop(err)

@@ -33,7 +33,7 @@ type Statement struct {
 // Prepare parses and describes text, which holds at most one statement. paramTypes may be short,
 // and a nil entry is inferred.
 func (c *Conn) Prepare(ctx context.Context, text string, paramTypes []*types.Type) (_ *Statement, err error) {
-	s := &Statement{ParamTypes: slices.Clone(paramTypes), dialect: c.dialect()}
+	s := &Statement{ParamTypes: slices.Clone(paramTypes), dialect: c.Dialect()}
 	defer c.recordFailure(&s.tree, &text, time.Now(), &err)
 	defer c.guard(&err)
 	defer sqlerr.Recover(&err)

@@ -43,6 +43,7 @@ type options struct {
 	dsn         string
 	security
 	logging
+	web
 
 	shutdownTimeout, slowStatement time.Duration
 }
@@ -89,7 +90,7 @@ func (o *options) settle(cmd *cobra.Command) error {
 	}
 	const local = "write a directory of this machine; --warehouse puts the managed tables in an object store"
 	_, _, malformed := net.SplitHostPort(o.listen)
-	for _, rule := range append(o.security.rules(), []rule{
+	for _, rule := range slices.Concat(o.security.rules(), o.web.rules(), []rule{
 		{"threads", o.threads < 0 || o.threads > maxThreads, fmt.Sprintf("write a number from 1 to %d", maxThreads)},
 		{"shutdown-timeout", o.shutdownTimeout < 0, "the time cannot be negative"},
 		{"log-slow-statements", o.slowStatement < 0, "the time cannot be negative"},
@@ -97,7 +98,7 @@ func (o *options) settle(cmd *cobra.Command) error {
 		{"data-dir", o.dataDir == "", "the name is empty"},
 		{"data-dir", object.IsURL(o.dataDir), local},
 		{"spill-dir", object.IsURL(o.spillDir), local},
-	}...) {
+	}) {
 		if rule.broken {
 			return o.invalid(rule.flag, errors.New(rule.advice))
 		}

@@ -1,17 +1,19 @@
 package main
 
 import (
-	"errors"
+	"cmp"
+	"context"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/deltasql/deltasql/engine"
+	"github.com/deltasql/deltasql/wire/console"
 	"github.com/deltasql/deltasql/wire/pgwire"
 )
 
@@ -29,6 +31,7 @@ func newServeCommand(opts *options) *cobra.Command {
 	cmd.Flags().DurationVar(&opts.shutdownTimeout, "shutdown-timeout", 30*time.Second, "`time` that statements, transactions and refreshes get to finish after SIGTERM or SIGINT")
 	cmd.Flags().DurationVar(&opts.slowStatement, "log-slow-statements", 0, "log each statement that takes at least this `time`, such as 5s; 0 logs none")
 	opts.security.register(cmd)
+	opts.web.register(cmd.Flags())
 	return cmd
 }
 
@@ -41,58 +44,71 @@ func serve(cmd *cobra.Command, opts *options) error {
 	if err != nil {
 		return err
 	}
+	sql, http := &entrance{flag: "listen", address: opts.listen}, opts.web.entrance()
+	entrances := []*entrance{sql}
+	if http != nil {
+		entrances = append(entrances, http)
+	}
 	// What can be settled first is, so that a refused address leaves no data directory behind.
 	_, missing := os.Stat(opts.dataDir)
-	if err := pgwire.CheckAddress(opts.listen, password != "" || missing == nil || opts.catalog != "", cfg); err != nil {
-		return err
-	}
-	var listener net.Listener
-	if pgwire.IsLoopback(opts.listen) {
-		if listener, err = pgwire.Listen(opts.listen); err != nil {
-			return explainListen(err)
+	for _, at := range entrances {
+		defer at.close()
+		err := pgwire.CheckAddress(at.address, password != "" || missing == nil || opts.catalog != "", cfg)
+		if err == nil && pgwire.IsLoopback(at.address) {
+			err = at.open(pgwire.Listen)
 		}
-		defer func() { _ = listener.Close() }()
+		if err != nil {
+			return err
+		}
 	}
-	logger := opts.logger
-	cfg.Logger, opts.serving = logger, true
+	cfg.Logger, opts.serving = opts.logger, true
 	return opts.withEngine(func(e *engine.Engine) error {
 		if password != "" {
 			if set, err := e.SetFirstPassword(cmd.Context(), localUser, password); err != nil {
 				return err
 			} else if !set {
-				logger.Info("an administrator has a password already, so the first one is not used")
+				opts.logger.Info("an administrator has a password already, so the first one is not used")
 			}
 		}
 		server := pgwire.NewServer(e, cfg)
-		if listener == nil {
-			if listener, err = server.Listen(cmd.Context(), opts.listen); err != nil {
-				return explainListen(err)
+		for _, at := range entrances {
+			if err := at.open(func(address string) (net.Listener, error) { return server.Listen(cmd.Context(), address) }); err != nil {
+				return err
 			}
 		}
-		served := make(chan error, 1)
-		go func() { served <- server.Serve(listener) }()
+		served := make(chan error, len(entrances))
+		go func() { served <- server.Serve(sql.listener) }()
+		drains, url := []func(context.Context){server.Shutdown}, ""
+		if http != nil {
+			webConfig := opts.consoleConfig(http, cfg)
+			web := console.NewServer(e, webConfig)
+			defer web.Close()
+			go func() { served <- web.Serve(http.listener) }()
+			drains, url = append(drains, web.Drain), consoleURL(http, webConfig)
+		}
 		patience, release := untilSecondSignal()
 		defer release()
-		defer drain(patience, e, server, opts.shutdownTimeout, logger)
+		defer drain(patience, e, drains, opts.shutdownTimeout, opts.logger)
 
-		dataDir, _ := filepath.Abs(opts.dataDir)
-		host, port, _ := net.SplitHostPort(listener.Addr().String())
-		logger.Info("started", "version", version, "address", listener.Addr().String(), "data_dir", dataDir, "pid", os.Getpid())
-		_, _ = fmt.Fprintf(cmd.OutOrStdout(), "deltasql %s is listening on %s, with its data in %s\nConnect with:\n  psql -h %s -p %s -U %s %s\n",
-			version, listener.Addr(), dataDir, host, port, localUser, engine.DefaultDatabase)
+		opts.announce(cmd.OutOrStdout(), sql.listener.Addr().String(), url)
 		select {
 		case err := <-served:
 			return err
 		case <-cmd.Context().Done():
-			logger.Info("shutting down; a second signal cancels what still runs", "timeout", opts.shutdownTimeout)
+			opts.logger.Info("shutting down; a second signal cancels what still runs", "timeout", opts.shutdownTimeout)
 			return nil
 		}
 	})
 }
 
-func explainListen(err error) error {
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return fmt.Errorf("%w\nStop the program that has the port, or pick another with --listen.", err)
+// announce says how to reach the server. consoleURL is empty if the console is off.
+func (o *options) announce(out io.Writer, address, consoleURL string) {
+	dataDir, _ := filepath.Abs(o.dataDir)
+	host, port, _ := net.SplitHostPort(address)
+	o.logger.Info("started", "version", version, "address", address, "console", cmp.Or(consoleURL, httpOff), "data_dir", dataDir, "pid", os.Getpid())
+	text := fmt.Sprintf("deltasql %s is listening on %s, with its data in %s\n", version, address, dataDir)
+	if consoleURL != "" {
+		text += "The console is at " + consoleURL + "\n"
 	}
-	return err
+	_, _ = fmt.Fprintf(out, "%sConnect with:\n  psql -h %s -p %s -U %s %s\n", text, host, port, localUser, engine.DefaultDatabase)
 }

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 
@@ -40,11 +41,17 @@ func untilSecondSignal() (context.Context, context.CancelFunc) {
 }
 
 // drain lets the work that has begun finish, until patience ends or the timeout passes.
-func drain(patience context.Context, e *engine.Engine, server *pgwire.Server, timeout time.Duration, logger *slog.Logger) {
+func drain(patience context.Context, e *engine.Engine, servers []func(context.Context), timeout time.Duration, logger *slog.Logger) {
 	ctx, cancel := context.WithTimeout(patience, timeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { logger.Warn("canceling what still runs") })()
-	e.Drain(ctx, server.Shutdown)
+	e.Drain(ctx, func(ctx context.Context) {
+		var draining sync.WaitGroup
+		for _, endClients := range servers {
+			draining.Go(func() { endClients(ctx) })
+		}
+		draining.Wait()
+	})
 	logger.Info("stopped")
 }
 
