@@ -23,7 +23,8 @@ func (e *entrance) open(listen func(address string) (net.Listener, error)) (err 
 	if e.listener, err = listen(e.address); err != nil && e.fallback != "" {
 		e.listener, err = listen(e.fallback)
 	}
-	if errors.Is(err, syscall.EADDRINUSE) {
+	const windowsAddressInUse = syscall.Errno(10048)
+	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, windowsAddressInUse) {
 		return fmt.Errorf("%w\nStop the program that has the port, or pick another with --%s.", err, e.flag)
 	}
 	return err
@@ -33,4 +34,13 @@ func (e *entrance) close() {
 	if e.listener != nil {
 		_ = e.listener.Close()
 	}
+}
+
+// reachableAt says where a client on this machine finds a listener.
+func reachableAt(address net.Addr) (host, port string) {
+	host, port, _ = net.SplitHostPort(address.String())
+	if net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	return host, port
 }

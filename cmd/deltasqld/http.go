@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"net"
 	"slices"
 	"strings"
@@ -73,9 +72,5 @@ func consoleURL(at *entrance, cfg console.Config) string {
 	if cfg.TLS != nil {
 		scheme = "https"
 	}
-	address := *at.listener.Addr().(*net.TCPAddr)
-	if address.IP.IsUnspecified() {
-		return fmt.Sprintf("%s://localhost:%d", scheme, address.Port)
-	}
-	return scheme + "://" + address.String()
+	return scheme + "://" + net.JoinHostPort(reachableAt(at.listener.Addr()))
 }

@@ -90,7 +90,7 @@ func serve(cmd *cobra.Command, opts *options) error {
 		defer release()
 		defer drain(patience, e, drains, opts.shutdownTimeout, opts.logger)
 
-		opts.announce(cmd.OutOrStdout(), sql.listener.Addr().String(), url)
+		opts.announce(cmd.OutOrStdout(), sql.listener.Addr(), url)
 		select {
 		case err := <-served:
 			return err
@@ -102,10 +102,10 @@ func serve(cmd *cobra.Command, opts *options) error {
 }
 
 // announce says how to reach the server. consoleURL is empty if the console is off.
-func (o *options) announce(out io.Writer, address, consoleURL string) {
+func (o *options) announce(out io.Writer, address net.Addr, consoleURL string) {
 	dataDir, _ := filepath.Abs(o.dataDir)
-	host, port, _ := net.SplitHostPort(address)
-	o.logger.Info("started", "version", version, "address", address, "console", cmp.Or(consoleURL, httpOff), "data_dir", dataDir, "pid", os.Getpid())
+	host, port := reachableAt(address)
+	o.logger.Info("started", "version", version, "address", address.String(), "console", cmp.Or(consoleURL, httpOff), "data_dir", dataDir, "pid", os.Getpid())
 	text := fmt.Sprintf("deltasql %s is listening on %s, with its data in %s\n", version, address, dataDir)
 	if consoleURL != "" {
 		text += "The console is at " + consoleURL + "\n"

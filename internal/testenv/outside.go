@@ -74,6 +74,12 @@ func ObjectStoreProgram(t testing.TB, path ...string) string {
 	return full
 }
 
+// NodePackage makes sure that a package is installed beside the test.
+func NodePackage(t testing.TB, name string) {
+	t.Helper()
+	require(t, filepath.Join("node_modules", name), name+", which npm ci installs in the test's directory")
+}
+
 func installed(name string) string {
 	home, _ := os.UserHomeDir()
 	return filepath.Join(home, ".cache", "deltasql", name)

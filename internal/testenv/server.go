@@ -49,7 +49,7 @@ func BuildServer(t testing.TB) string {
 // test imported or opened has changed, and it does not see what go build opens.
 func dependOnSources() {
 	_ = filepath.WalkDir(Root(), func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && slices.Contains([]string{".git", "testdata", "deltasql-data"}, entry.Name()) {
+		if err == nil && entry.IsDir() && slices.Contains([]string{".git", "testdata", "node_modules", "deltasql-data"}, entry.Name()) {
 			return fs.SkipDir
 		}
 		return nil

@@ -1,15 +1,20 @@
-// Starts the server that DELTASQLD names, and the Chromium that CHROMIUM does.
+// Starts the server that TEST_DELTASQLD names, and the Chromium that CHROMIUM does.
 
+import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { after, before, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 
-export const root = fileURLToPath(new URL("../..", import.meta.url));
+/** Milliseconds. It is long, for a machine that runs other tests too. */
+const patience = Number(process.env.PATIENCE ?? 90_000);
+const root = fileURLToPath(new URL("../..", import.meta.url));
 
 export function launchBrowser() {
   return chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
@@ -19,7 +24,7 @@ export function launchBrowser() {
 export async function startServer(password = "") {
   const dataDir = mkdtempSync(join(tmpdir(), "deltasql-console-"));
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("DELTASQL_")));
-  const child = spawn(process.env.DELTASQLD, ["--data-dir", dataDir, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--log-level", "error"], {
+  const child = spawn(process.env.TEST_DELTASQLD, ["--data-dir", dataDir, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--log-level", "error"], {
     cwd: root, env: { ...env, DELTASQL_ADMIN_PASSWORD: password }, stdio: ["ignore", "pipe", "inherit"],
   });
   const exited = once(child, "exit");
@@ -55,6 +60,7 @@ export async function startServer(password = "") {
 export async function openTab(browser, server, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1280, height: 760 }, timezoneId: "UTC", ...options });
   const page = await context.newPage();
+  page.setDefaultTimeout(patience);
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("console", (message) => message.type() === "error" && !message.text().startsWith("Failed to load resource") && faults.push(message.text()));
@@ -64,6 +70,8 @@ export async function openTab(browser, server, options = {}) {
     visit: (address) => page.goto(`${server.url}/#/${address}`),
     press: (name) => page.getByRole("button", { name, exact: true }).click(),
     tab: (name) => page.getByRole("tab", { name, exact: true }).click(),
+    /** Waits for the texts of the elements that a selector finds. */
+    shows: (selector, wanted) => eventually(() => page.locator(selector).allTextContents(), wanted),
     /** Runs text in the editor, and waits for its end. */
     async run(text) {
       await page.getByLabel("SQL").fill(text);
@@ -71,4 +79,39 @@ export async function openTab(browser, server, options = {}) {
       await page.locator(".bar .primary:enabled").waitFor();
     },
   });
+}
+
+/**
+ * Gives a file of tests one browser and one server, and returns test with a fresh tab for each.
+ * The server is the test's second argument.
+ */
+export function consoleTests(setUp = "", password = "") {
+  let browser, server;
+  before(async () => {
+    [browser, server] = await Promise.all([launchBrowser(), startServer(password)]);
+    await server.sql(setUp);
+  });
+  after(() => Promise.all([browser?.close(), server?.stop()]));
+  return (name, body) =>
+    test(name, async () => {
+      const page = await openTab(browser, server);
+      try {
+        await body(page, server);
+        assert.deepEqual(page.faults, []);
+      } finally {
+        await page.context().close();
+      }
+    });
+}
+
+/** Waits until read gives what is wanted, a value or a pattern. */
+export async function eventually(read, wanted) {
+  for (const end = Date.now() + patience; ; await sleep(25)) {
+    try {
+      const got = await read();
+      return wanted instanceof RegExp ? assert.match(String(got), wanted) : assert.deepEqual(got, wanted);
+    } catch (error) {
+      if (Date.now() > end) throw error;
+    }
+  }
 }

@@ -10,7 +10,7 @@ export class CodeBox {
   marks = h("pre", { class: "code-layer code-marks", "aria-hidden": "true" });
   numbers = h("pre", { class: "code-numbers", "aria-hidden": "true" });
   input = h("textarea", {
-    class: "code-layer", "aria-label": "SQL", wrap: "off", spellcheck: "false", autocapitalize: "off", autocomplete: "off",
+    class: "code-layer", "aria-label": "SQL", placeholder: "Write SQL here", wrap: "off", spellcheck: "false", autocapitalize: "off", autocomplete: "off",
     input: () => this.changed(), scroll: () => this.follow(), keydown: (event) => this.press(event),
   });
   element = h("div", "code-box", h("div", "code-gutter", this.numbers), h("div", "code-text", this.marks, this.colours, this.input));
