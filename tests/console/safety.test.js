@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { consoleTests, eventually, openTab, startServer } from "./harness.js";
+import { consoleTests, openTab, startServer } from "./harness.js";
 
 // It is markup, an end of each kind of quotes, and a part of an address.
 const odd = "<img src=x onerror=alert(1)>'\"`\\&#?%";
@@ -26,7 +26,7 @@ async function logIn(page, user, password) {
 
 test("names and values are text on every page", async (page) => {
   const sees = async (selector) => {
-    await eventually(async () => (await page.locator(selector).allTextContents()).some((shown) => shown.includes(odd)), true);
+    await page.locator(selector, { hasText: odd }).first().waitFor({ state: "attached" });
     assert.equal(await page.locator("main img, .error-box").count(), 0);
   };
   await page.visit("tables");
@@ -37,7 +37,7 @@ test("names and values are text on every page", async (page) => {
   await page.tab("History");
   await sees(".grid td");
   await page.tab("Details");
-  await sees(".facts dd");
+  await page.shows(".sql", /CREATE TABLE deltasql.`<img src=x/);
   await page.press("Query");
   await page.press("Run");
   await sees(".grid th");
