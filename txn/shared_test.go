@@ -32,6 +32,7 @@ func TestSharedCatalog(t *testing.T) {
 		"a broken commit binds all servers":      brokenCommitBindsAllServers,
 		"a lone commit yields to another engine": loneCommitYieldsToAnotherEngine,
 		"an intent without heads is adopted":     intentWithoutHeadsIsAdopted,
+		"a repeated put loses no row":            repeatedPutLosesNoRow,
 		"missed epochs are refused":              missedEpochsAreRefused,
 	} {
 		t.Run(name, func(t *testing.T) {

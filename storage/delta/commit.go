@@ -81,22 +81,50 @@ func (l *tableLog) commit(ctx context.Context, s *Snapshot, opts CommitOptions, 
 		return 0, err
 	}
 	defer l.queue.leave()
-	version, last := s.version, s.stamp
+	version, err := l.race(ctx, d)
+	if err != nil && d.contested && !errors.Is(err, object.ErrOutcomeUnknown) {
+		return l.settle(ctx, d, err)
+	}
+	return version, err
+}
+
+// race puts the draft after the last commit, until it gets there before any other writer.
+func (l *tableLog) race(ctx context.Context, d *draft) (_ int64, err error) {
+	version, last := d.table.version, d.table.stamp
 	for range maxCommitAttempts {
 		if version, last, err = l.catchUp(ctx, d, version, last); errors.Is(err, errLanded) {
-			if err := l.sync(ctx); err != nil {
-				return 0, l.outcomeUnknown(version, err)
-			}
-			return version, nil
+			return version, l.syncLanded(ctx, version)
 		} else if err != nil {
 			return 0, err
 		}
 		if err := l.putCommit(ctx, version+1, d.encode(version+1)); !errors.Is(err, fs.ErrExist) {
 			return version + 1, err
 		}
-		d.sent = true
+		d.contested, d.sentAs = true, version+1
 	}
 	return 0, l.lostTooOften()
+}
+
+// settle follows a failure that came before the contested commit was read. The failure stands only if
+// that commit is another writer's.
+func (l *tableLog) settle(ctx context.Context, d *draft, failure error) (int64, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookTimeout)
+	defer cancel()
+	switch found, err := l.store.Get(ctx, l.file(commitName(d.sentAs))); {
+	case err != nil || len(found) == 0:
+		return 0, l.outcomeUnknown(d.sentAs, failure)
+	case bytes.Contains(found, []byte(d.info.TxnID)):
+		return d.sentAs, l.syncLanded(ctx, d.sentAs)
+	}
+	return 0, failure
+}
+
+// syncLanded makes durable a commit that was found in the log, although its put reported no success.
+func (l *tableLog) syncLanded(ctx context.Context, version int64) error {
+	if err := l.sync(ctx); err != nil {
+		return l.outcomeUnknown(version, err)
+	}
+	return nil
 }
 
 func (l *tableLog) lostTooOften() error {
@@ -141,7 +169,7 @@ func (l *tableLog) catchUp(ctx context.Context, d *draft, version int64, last st
 	switch {
 	case err != nil:
 		return 0, last, err
-	case s.version < 0 && files.latest() >= 0 && !d.sent:
+	case s.version < 0 && files.latest() >= 0 && !d.contested:
 		return 0, last, protocolChanged(l.location, files.latest())
 	case !continues:
 		return 0, last, conflict("DELTA_CONCURRENT_WRITE",
@@ -159,9 +187,10 @@ func (l *tableLog) catchUp(ctx context.Context, d *draft, version int64, last st
 		if last, err = l.readCommit(ctx, files.commits[version], winner); err != nil {
 			return 0, last, err
 		}
-		if d.sent && winner.txnID == d.info.TxnID {
+		if d.contested && winner.txnID == d.info.TxnID {
 			return version, last, errLanded
 		}
+		d.contested = false
 		queue.remember(previous, pastCommit{version, last, winner})
 		if err := d.checkConflict(winner, version); err != nil {
 			return 0, last, err
@@ -191,7 +220,7 @@ func (l *tableLog) putCommit(ctx context.Context, version int64, data []byte) er
 	for range maxUnknownPuts {
 		switch found, getErr := l.store.Get(ctx, path); {
 		case getErr == nil && bytes.Equal(found, data):
-			return nil
+			return l.syncLanded(ctx, version)
 		case getErr == nil:
 			return fs.ErrExist
 		case errors.Is(getErr, fs.ErrNotExist):

@@ -186,3 +186,39 @@ func TestACommitLosesNoRaceToItself(t *testing.T) {
 	}
 	wantIDs(t, must(logs.Latest(t.Context(), location)), 2, 3)
 }
+
+// interruptedStore ends the statement as its repeated put is answered.
+type interruptedStore struct {
+	repeatingStore
+	cancel func()
+}
+
+func (s interruptedStore) PutIfAbsent(ctx context.Context, path string, data []byte) error {
+	defer s.cancel()
+	return s.repeatingStore.PutIfAbsent(ctx, path, data)
+}
+
+func TestACancelAfterARepeatedPutLosesNoRow(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	logs, location := NewLogs(interruptedStore{repeatingStore{object.Local()}, cancel}), tempLocation(t)
+	s := must(stage(t, logs, create(t, newLogs(), location, idTable, ids(1)), ids(2)))
+	if version, err := logs.Commit(ctx, s, CommitOptions{Operation: s.WriteOperation(false)}); version != 1 || err != nil {
+		t.Fatalf("version %d, %v", version, err)
+	}
+}
+
+// doubtfulDisk makes each link and reports a failure, as NFS may.
+type doubtfulDisk struct{ object.Disk }
+
+func (d doubtfulDisk) Link(from, to string) error {
+	_ = d.Disk.Link(from, to)
+	return faulty.ErrInjected
+}
+
+func TestALinkThatOnlySeemsToFailCommits(t *testing.T) {
+	logs := NewLogs(object.OnDisk(doubtfulDisk{faulty.NewDisk()}))
+	if s := create(t, logs, "/t", idTable, ids(1)); s.Version() != 0 || s.NumRows() != 1 {
+		t.Fatalf("%d rows at version %d", s.NumRows(), s.Version())
+	}
+}

@@ -30,8 +30,10 @@ type draft struct {
 	committedMark, mark int64
 	// previous is the time of the last commit.
 	previous time.Time
-	// sent says that a put was told that its version is taken, perhaps by itself.
-	sent bool
+	// contested says that a put was told that the version sentAs is taken, perhaps by itself, and that
+	// this commit has not been read since.
+	contested bool
+	sentAs    int64
 }
 
 type draftAdd struct {

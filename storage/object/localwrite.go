@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 )
 
 func (l *local) Create(ctx context.Context, path string) (Writer, error) {
@@ -134,7 +135,7 @@ func (l *local) Put(ctx context.Context, path string, data []byte) error {
 // A hard link fails if the name is taken, where a rename would replace the other writer's file.
 func (l *local) PutIfAbsent(ctx context.Context, path string, data []byte) error {
 	if PendingOf(ctx) == nil || ctx.Value(unseenKey{}) == nil {
-		return l.publish(ctx, filepath.FromSlash(path), data, l.disk.Link)
+		return l.publish(ctx, filepath.FromSlash(path), data, l.link)
 	}
 	w, err := l.Create(ctx, path)
 	if err != nil {
@@ -145,6 +146,19 @@ func (l *local) PutIfAbsent(ctx context.Context, path string, data []byte) error
 		return err
 	}
 	_, err = w.Commit()
+	return err
+}
+
+// link tells a refusal from a failure after which the name may be there all the same, as over NFS.
+func (l *local) link(from, to string) error {
+	err := l.disk.Link(from, to)
+	if err == nil || errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	unanswered := errors.Is(err, syscall.EIO) || errors.Is(err, syscall.ETIMEDOUT)
+	if _, lookErr := l.disk.Lstat(to); unanswered || !errors.Is(lookErr, fs.ErrNotExist) {
+		return fmt.Errorf("%w: %w", ErrOutcomeUnknown, err)
+	}
 	return err
 }
 
