@@ -90,7 +90,7 @@ func (f *File) Replay(visit func(line []byte)) error {
 			visit(line)
 		}
 	}
-	if errors.Is(err, io.EOF) {
+	if err == io.EOF { //nolint:errorlint // a failure can wrap it
 		return nil
 	}
 	return err

@@ -191,7 +191,7 @@ func (l *tableLog) getInParts(ctx context.Context, file object.Info) ([]byte, er
 		n, err := in.ReadAt(parts[i], int64(i)*partBytes)
 		if n == len(parts[i]) {
 			return nil
-		} else if errors.Is(err, io.EOF) {
+		} else if err == io.EOF { //nolint:errorlint // a failure can wrap it
 			return errors.New("it is shorter than when it was listed")
 		}
 		return err

@@ -93,7 +93,7 @@ func readProgressHeader(ctx context.Context, store object.Store, file string, nu
 	}
 	defer in.Close()
 	line, err := bufio.NewReader(io.NewSectionReader(in, 0, math.MaxInt64)).ReadBytes('\n')
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && err != io.EOF { //nolint:errorlint // a failure can wrap it
 		return progressHeader{}, err
 	}
 	return parseProgressHeader(line, file, number)

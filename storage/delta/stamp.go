@@ -69,7 +69,7 @@ func (l *tableLog) stampOf(ctx context.Context, file object.Info) (stamp, error)
 	defer r.Close()
 	head := make([]byte, stampBytes)
 	n, err := r.ReadAt(head, 0)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && err != io.EOF { //nolint:errorlint // a failure can wrap it
 		return stamp{}, l.unreadable(file.Name, err)
 	}
 	return stamp{file, head[:n]}, nil

@@ -55,7 +55,7 @@ type Info struct {
 	Tag string
 }
 
-// Reader is an open file.
+// Reader is an open file. Only io.EOF itself is its end: a dropped connection gives an error that wraps it.
 type Reader interface {
 	io.ReaderAt
 	io.Closer

@@ -36,7 +36,7 @@ func (s *source) readAt(p []byte, offset int64) (err error) {
 
 func (s *source) failed(err error) error {
 	switch {
-	case err == nil || errors.Is(err, io.EOF):
+	case err == nil || err == io.EOF: //nolint:errorlint // a failure can wrap it
 		return errors.New("the file is shorter than it should be")
 	case s.ctx.Err() != nil:
 		return sqlerr.From(s.ctx.Err())

@@ -47,7 +47,7 @@ func (s *stored) Read(p []byte) (int, error) {
 	n, err := s.ReadAt(p, s.at)
 	if s.at += int64(n); n == len(p) {
 		return n, nil
-	} else if errors.Is(err, io.EOF) {
+	} else if err == io.EOF { //nolint:errorlint // a failure can wrap it
 		return n, errShrunk
 	}
 	return n, err

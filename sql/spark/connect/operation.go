@@ -65,7 +65,7 @@ func (o *operation) next() (protoreflect.Message, error) {
 	switch o.ended = err != nil; {
 	case o.ctx.Err() != nil:
 		return nil, o.ctx.Err()
-	case errors.Is(err, io.EOF):
+	case err == io.EOF: //nolint:errorlint // a failure can wrap it
 		return nil, nil
 	case err != nil:
 		return nil, o.explain(o.ctx, err)

@@ -68,7 +68,7 @@ func (s *copyScanner) expectEnd() error {
 	switch {
 	case err == nil:
 		return s.malformed("the mark of the end is followed by more data")
-	case errors.Is(err, io.EOF):
+	case err == io.EOF: //nolint:errorlint // a failure can wrap it
 		return nil
 	}
 	return err
@@ -86,7 +86,7 @@ func (s *copyScanner) readLine() (bool, error) {
 		switch s.line = append(s.line, part...); {
 		case len(s.line) > s.maxRow:
 			return false, s.tooLong()
-		case err == nil, errors.Is(err, io.EOF):
+		case err == nil, err == io.EOF: //nolint:errorlint // a failure can wrap it
 			return len(s.line) > before, nil
 		case !errors.Is(err, bufio.ErrBufferFull):
 			return false, err
@@ -195,7 +195,7 @@ func (s *copyScanner) readQuoted(i int) (int, error) {
 // take returns the next n bytes, which must fit the reader's buffer.
 func (s *copyScanner) take(n int) ([]byte, error) {
 	part, err := s.in.Peek(n)
-	if errors.Is(err, io.EOF) {
+	if err == io.EOF { //nolint:errorlint // a failure can wrap it
 		return nil, s.malformed("the data ends too early")
 	}
 	_, _ = s.in.Discard(len(part))
@@ -233,7 +233,7 @@ func (s *copyScanner) readSignature() error {
 
 func (s *copyScanner) scanBinary() (bool, error) {
 	// Some drivers send no trailer.
-	if _, err := s.in.Peek(1); errors.Is(err, io.EOF) {
+	if _, err := s.in.Peek(1); err == io.EOF { //nolint:errorlint // a failure can wrap it
 		return false, nil
 	}
 	raw, err := s.take(2)

@@ -2,8 +2,12 @@ package codec
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
+	"io"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/deltasql/deltasql/sql/ast"
@@ -37,6 +41,21 @@ func TestCopyAllocatesNothingForEachRowOfScalars(t *testing.T) {
 		})
 		if allocations > copyBatchRows/4 {
 			t.Errorf("format %d: %v allocations for %d rows", options.Format, allocations, rows.Len)
+		}
+	}
+}
+
+func TestAFailedReadIsNotTheEndOfCopyData(t *testing.T) {
+	dropped := fmt.Errorf("GET: %w", io.EOF)
+	text := &ast.CopyOptions{Delimiter: '\t', Null: `\N`}
+	for data, options := range map[string]*ast.CopyOptions{"1\n2": text, "1\n\\.\n": text, binarySignature + strings.Repeat("\x00", 8): {Format: ast.CopyBinary}} {
+		input := io.MultiReader(strings.NewReader(data), iotest.ErrReader(dropped))
+		decoder, err := NewCopyDecoder(input, []types.Field{{Name: "id", Type: types.BigInt}}, options, time.UTC, 1000)
+		for err == nil {
+			_, err = decoder.Next()
+		}
+		if !errors.Is(err, dropped) {
+			t.Errorf("%q ends with %v", data, err)
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -158,5 +160,23 @@ func TestStatementsReadOverlappingRangesAtOnce(t *testing.T) {
 	statements.Wait()
 	if x.cache.Resize(0); x.memory.used.Load() != 0 || x.cache.Bytes() != 0 {
 		t.Errorf("%d bytes are still charged, and %d cached", x.memory.used.Load(), x.cache.Bytes())
+	}
+}
+
+var errDropped = fmt.Errorf("GET: %w", io.EOF)
+
+// hangingUp drops the connection in the middle of each read.
+type hangingUp struct{ object.Store }
+
+func (s hangingUp) Open(context.Context, string) (object.Reader, error) { return s, nil }
+func (hangingUp) ReadAt(p []byte, _ int64) (int, error)                 { return len(p) / 2, errDropped }
+func (hangingUp) Close() error                                          { return nil }
+
+func TestADroppedConnectionIsNotTheEndOfAFile(t *testing.T) {
+	x := newFixture(t, mib, 8*mib, 64*mib)
+	broken := New(t.Context(), Config{Store: hangingUp{x.bucket}, Cache: x.cache, Memory: &x.memory, Since: x.cache.Now(), MaxBytes: 1 << 30})
+	defer broken.Close()
+	if err := x.read(t.Context(), broken, object.Span{End: mib}, func() {}); !errors.Is(err, errDropped) {
+		t.Errorf("got %v", err)
 	}
 }

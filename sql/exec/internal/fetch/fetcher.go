@@ -4,7 +4,6 @@ package fetch
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"math"
 	"slices"
@@ -209,7 +208,7 @@ func (f *Fetcher) request(ctx context.Context, p *piece, queues bool) (_ []byte,
 	switch n, err := file.ReadAt(data, p.Start); {
 	case n == len(data):
 		return data, nil
-	case errors.Is(err, io.EOF):
+	case err == io.EOF: //nolint:errorlint // a failure can wrap it
 		return bytes.Clone(data[:n]), nil
 	default:
 		return nil, err

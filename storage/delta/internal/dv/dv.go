@@ -86,7 +86,7 @@ func Read(ctx context.Context, store object.Store, path string, offset, size int
 }
 
 func shortRead(err error) error {
-	if errors.Is(err, io.EOF) {
+	if err == io.EOF { //nolint:errorlint // a failure can wrap it
 		return errCutShort
 	}
 	return err
