@@ -3,6 +3,7 @@ package planner
 import (
 	"slices"
 
+	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/plan"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/types"
@@ -105,4 +106,24 @@ func drawOperands(input plan.Node, tests []plan.Expr) (plan.Node, []plan.Expr) {
 		}
 	}
 	return p.node, tests
+}
+
+// bindRepeated binds the operand that a chain of LIKE ANY or LIKE ALL shares, so that all patterns see one draw.
+// Such a chain comes first in any longer one.
+func (s *scope) bindRepeated(chain []ast.Expr) error {
+	if len(chain) < 2 {
+		return nil
+	}
+	first, _ := chain[0].(*ast.Like)
+	second, _ := chain[1].(*ast.Like)
+	if first == nil || second == nil || first.X != second.X {
+		return nil
+	}
+	x := first.X
+	if ignoresCase(x) {
+		x = x.(*ast.Collate).X
+	}
+	bound, err := s.expr(x)
+	s.repeated = map[ast.Expr]plan.Expr{x: bound}
+	return err
 }

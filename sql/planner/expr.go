@@ -17,6 +17,9 @@ const maxParams = 65535
 
 // expr binds an expression.
 func (s *scope) expr(e ast.Expr) (bound plan.Expr, err error) {
+	if bound = s.repeated[e]; bound != nil {
+		return bound, nil
+	}
 	if err = s.descend(1, exprBytes); err == nil {
 		bound, err = s.bind(e)
 	}
@@ -211,6 +214,10 @@ func (s *scope) binary(e *ast.Binary) (plan.Expr, error) {
 }
 
 func (s *scope) logical(isOr bool, operands ...ast.Expr) (plan.Expr, error) {
+	defer func(outer map[ast.Expr]plan.Expr) { s.repeated = outer }(s.repeated)
+	if err := s.bindRepeated(operands); err != nil {
+		return nil, err
+	}
 	args, err := s.exprs(operands...)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"github.com/deltasql/deltasql/sql/plan"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/types"
+	"github.com/deltasql/deltasql/vector"
 )
 
 func frameError(kind, message string) error {
@@ -25,7 +26,7 @@ func (s *scope) frame(f *ast.Frame, order []plan.SortKey) (frame plan.Frame, err
 	}
 	var offsets [2]plan.Expr
 	for i, bound := range []*plan.Bound{&frame.Start, &frame.End} {
-		if *bound, offsets[i], err = s.frameBound([]ast.Bound{f.Start, f.End}[i], f.Rows, order); err != nil {
+		if *bound, offsets[i], err = s.frameBound([]ast.Bound{f.Start, f.End}[i], f.Rows, i == 1, order); err != nil {
 			return frame, err
 		}
 	}
@@ -38,7 +39,7 @@ func (s *scope) frame(f *ast.Frame, order []plan.SortKey) (frame plan.Frame, err
 }
 
 // frameBound also returns the bound's offset, if it has one, which is negative for PRECEDING.
-func (s *scope) frameBound(b ast.Bound, rows bool, order []plan.SortKey) (bound plan.Bound, offset plan.Expr, err error) {
+func (s *scope) frameBound(b ast.Bound, rows, isEnd bool, order []plan.SortKey) (bound plan.Bound, offset plan.Expr, err error) {
 	switch {
 	case b.Kind == ast.UnboundedPreceding || b.Kind == ast.UnboundedFollowing:
 		return bound, nil, nil
@@ -58,11 +59,11 @@ func (s *scope) frameBound(b ast.Bound, rows bool, order []plan.SortKey) (bound 
 		bound.Rows, err = s.integerArgument(offset, math.MinInt32, "The offset of a ROWS frame")
 		return bound, offset, err
 	}
-	bound, err = s.valueBound(offset, order)
+	bound, err = s.valueBound(offset, isEnd, order)
 	return bound, offset, err
 }
 
-func (b *binder) valueBound(offset plan.Expr, order []plan.SortKey) (plan.Bound, error) {
+func (b *binder) valueBound(offset plan.Expr, isEnd bool, order []plan.SortKey) (plan.Bound, error) {
 	if len(order) != 1 {
 		return plan.Bound{}, frameError("RANGE_FRAME_MULTI_ORDER", "A RANGE frame with an offset needs exactly one sort key.")
 	}
@@ -82,9 +83,30 @@ func (b *binder) valueBound(offset plan.Expr, order []plan.SortKey) (plan.Bound,
 	if err != nil {
 		return plan.Bound{}, mismatch
 	}
+	if c, ok := offset.(*plan.Const); ok && key.DataType().IsInteger() && !c.Value.IsNull(0) {
+		limit = b.saturated(limit, key, c.Value.Int(0), isEnd, order[0].Descending)
+	}
 	both, err := b.unify("A RANGE frame's key and limit", []plan.Expr{key, limit})
 	if err != nil {
 		return plan.Bound{}, mismatch
 	}
 	return plan.Bound{Kind: plan.ValueOffset, Key: both[0], Limit: both[1]}, nil
+}
+
+// saturated stops a limit at the end of BIGINT where it widens the frame, since no key lies beyond. One that
+// narrows the frame must not stop there, or it would take in the rows that have that key.
+func (b *binder) saturated(limit, key plan.Expr, offset int64, isEnd, descending bool) plan.Expr {
+	narrowKey := plan.Unwiden(key).DataType().Kind != types.KindBigInt
+	if offset == 0 || offset > 0 != isEnd || narrowKey && offset == int64(int32(offset)) {
+		return limit
+	}
+	op, end := "<", int64(math.MinInt64)
+	if isEnd != descending {
+		op, end = ">", math.MaxInt64
+	}
+	if descending {
+		offset = -offset
+	}
+	overflows := must(b.call(op, key, &plan.Const{Value: vector.Of(types.BigInt, end-offset)}))
+	return &plan.Case{Args: []plan.Expr{overflows, &plan.Const{Value: vector.Of(types.BigInt, end)}, limit}}
 }

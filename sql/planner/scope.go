@@ -54,6 +54,8 @@ type scope struct {
 	sets *sets
 	// variables are the parameters of the enclosing lambdas, innermost first.
 	variables []*plan.Variable
+	// repeated has the operands of LIKE ANY and LIKE ALL, which are bound once for all their patterns.
+	repeated map[ast.Expr]plan.Expr
 }
 
 func (b *binder) newScope(input *relation, outer *scope, clause string) *scope {

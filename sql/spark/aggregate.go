@@ -184,6 +184,9 @@ func (t *translator) bound(b plan.Bound, side string) string {
 	}
 	// The limit is the key plus or minus an offset, which is negative for PRECEDING.
 	limit := b.Limit
+	if saturated, ok := limit.(*plan.Case); ok {
+		limit = saturated.Args[len(saturated.Args)-1]
+	}
 	if args, ok := plan.CallOf(limit, "cast"); ok {
 		limit = args[0]
 	}
