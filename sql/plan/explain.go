@@ -28,7 +28,9 @@ func Annotate(q *Query, note func(Node) string) string {
 	return strings.TrimSuffix(x.text.String(), "\n")
 }
 
-// Text spells an expression for a message.
+// Text spells an expression, for a message and as a stored format: a stream's state and a materialized
+// view's stored groups are known by the Text of their expressions. The spelling of a node, of a constant,
+// and of a function's main name must therefore never change, nor maxExprText.
 func Text(e Expr) string { return (&explainer{}).expr(e) }
 
 type explainer struct {
