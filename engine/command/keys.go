@@ -10,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/engine/command/resolve"
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sqlerr"
+	"github.com/deltasql/deltasql/txn"
 	"github.com/deltasql/deltasql/types"
 )
 
@@ -36,6 +37,9 @@ func (e *Env) setKeys(ctx context.Context, table *catalog.Entry, fields []types.
 }
 
 func (e *Env) addConstraint(ctx context.Context, o *resolve.Object, c *ast.Constraint) error {
+	if err := e.CheckNotDataset(ctx, txn.Target{Location: o.Location, Entry: o.Entry}); err != nil {
+		return err
+	}
 	if c.Check != nil {
 		return e.addCheck(ctx, o, c)
 	}
@@ -141,6 +145,9 @@ func (e *Env) resolveReference(ctx context.Context, table *catalog.Entry, fields
 }
 
 func (e *Env) dropConstraint(ctx context.Context, o *resolve.Object, a *ast.DropConstraint) error {
+	if err := e.CheckNotDataset(ctx, txn.Target{Location: o.Location, Entry: o.Entry}); err != nil {
+		return err
+	}
 	snapshot, err := e.Snapshot(ctx, o)
 	if err != nil {
 		return err

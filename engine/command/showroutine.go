@@ -73,7 +73,7 @@ func (e *Env) functionDescription(ctx context.Context, name ast.ObjectName, exte
 func (e *Env) describeSQLFunction(f *catalog.Entry, extended bool) []string {
 	var params, columns []string
 	for _, p := range f.Function.Params {
-		params = append(params, types.QuoteIfNeeded(p.Name)+" "+p.Type+clause(" DEFAULT ", p.Default)+e.commentClause(" ", p.Comment))
+		params = append(params, types.QuoteIfNeeded(p.Name)+" "+p.Type+clause(" DEFAULT ", parser.RedactDefault(p.Default, f.View.SQL))+e.commentClause(" ", p.Comment))
 	}
 	for _, c := range f.View.Columns {
 		columns = append(columns, types.QuoteIfNeeded(c.Name)+" "+c.Type+e.commentClause(" ", c.Comment))

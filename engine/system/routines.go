@@ -135,7 +135,7 @@ func (r *rows) parameters() {
 		for i, p := range f.params() {
 			r.add(f.specific(), r.describeType(p.Type), Row{
 				"ordinal_position": i + 1, "parameter_mode": "IN", "is_result": "NO", "as_locator": "NO", "parameter_name": p.Name,
-				"parameter_default": nullIfEmpty(f.Function.Params[i].Default),
+				"parameter_default": nullIfEmpty(parser.RedactDefault(f.Function.Params[i].Default, f.View.SQL)),
 			})
 		}
 	}

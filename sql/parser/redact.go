@@ -20,6 +20,14 @@ const sourceSecret = `sasl\.jaas|ssl\.key(?:store)?\.(?:key|password)|LoginModul
 // RedactDefinition cuts off a stored query, to be shown, where the secret of a source may follow.
 func RedactDefinition(text string) string { return cutAfter(sourceSecretPattern, text) }
 
+// RedactDefault hides a parameter's default if it holds a secret, or if the function's body may use it as one.
+func RedactDefault(value, body string) string {
+	if value != "" && sourceSecretPattern.MatchString(body) {
+		return "<redacted>"
+	}
+	return RedactDefinition(value)
+}
+
 // Redact cuts off SQL text where a password may follow.
 func Redact(text string) string { return cutAfter(passwordPattern, text) }
 

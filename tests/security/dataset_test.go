@@ -68,3 +68,37 @@ func TestALogCannotNameTheServersFilesInATable(t *testing.T) {
 	ann.craft("t", map[string]any{"path": note, "size": info.Size()})
 	ann.fails(denied, "CREATE TABLE delta.`$ROOT/open/copy` DEEP CLONE t")
 }
+
+func TestNoGrantOpensAPrivateDataset(t *testing.T) {
+	s := start(t, pgwire.Config{})
+	ann, bob := s.user("ann"), s.user("bob")
+	s.admin.Run("GRANT CREATE TABLE ON SCHEMA default TO ann", "GRANT CREATE TABLE ON SCHEMA default TO bob")
+	const definition = " PARTITIONED BY (p) AS SELECT 1 AS x, 'a' AS p"
+	ann.Run("CREATE PRIVATE MATERIALIZED VIEW alone"+definition,
+		"CREATE PIPELINE p TARGET default AS $$ CREATE PRIVATE MATERIALIZED VIEW piped"+definition+" $$", "REFRESH PIPELINE p",
+		"GRANT ALL PRIVILEGES ON alone, piped TO bob")
+	for _, name := range []string{"alone", "piped"} {
+		for _, verb := range []string{
+			"DESCRIBE", "DESCRIBE EXTENDED", "DESCRIBE DETAIL", "DESCRIBE HISTORY", "SHOW PARTITIONS", "SHOW COLUMNS IN",
+			"SHOW TBLPROPERTIES", "SHOW CREATE TABLE", "OPTIMIZE",
+		} {
+			bob.fails(denied, verb+" "+name)
+			ann.Run(verb + " " + name)
+		}
+		bob.fails(denied, "CREATE TABLE copy LIKE "+name, "REFRESH MATERIALIZED VIEW "+name)
+	}
+	s.admin.Run("ALTER SCHEMA default OWNER TO bob")
+	bob.Run("DROP MATERIALIZED VIEW alone")
+}
+
+func TestAParametersDefaultShowsNoSecret(t *testing.T) {
+	s := start(t, pgwire.Config{})
+	s.admin.Run(`CREATE FUNCTION login(jaas STRING DEFAULT 'PlainLoginModule required password="hunter2";', n INT DEFAULT 7) RETURNS STRING RETURN jaas`,
+		"CREATE FUNCTION options(word STRING DEFAULT 'hunter2') RETURNS MAP<STRING, STRING> RETURN map('kafka.ssl.key.password', word)")
+	for _, sql := range []string{"DESCRIBE FUNCTION login", "DESCRIBE FUNCTION EXTENDED options", "SELECT * FROM information_schema.parameters"} {
+		if shown := s.admin.Run(sql); strings.Contains(shown, "hunter2") || !strings.Contains(shown, "<redacted>") {
+			t.Errorf("%s shows %s", sql, shown)
+		}
+	}
+	s.admin.Want("SELECT parameter_default FROM information_schema.parameters WHERE parameter_name = 'n'", "7")
+}

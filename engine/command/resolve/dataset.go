@@ -83,8 +83,20 @@ func (s *Scope) checkPrivate(rights *access.Rights, e *catalog.Entry) error {
 	return nil
 }
 
-// checkNotDataset leaves the writing of a dataset, by its name or by its path, to its refresh.
-func (s *Scope) checkNotDataset(ctx context.Context, target txn.Target) error {
+// checkPrivateNamed lets no grant open a private dataset to a statement that names it. Owners keep it up.
+func (s *Scope) checkPrivateNamed(ctx context.Context, e *catalog.Entry) error {
+	if e == nil || s.Rights.Admin || s.checkPrivate(s.Rights, e) == nil {
+		return nil
+	}
+	held, err := s.Rights.On(ctx, s.Txn.Names(), e)
+	if err != nil || held.Has(access.Own) {
+		return err
+	}
+	return access.Denied("the table %s is private.", e.Name)
+}
+
+// CheckNotDataset leaves the writing of a dataset, by its name or by its path, to its refresh.
+func (s *Scope) CheckNotDataset(ctx context.Context, target txn.Target) error {
 	if s.Refreshes || s.Maintains || target.New {
 		return nil
 	}

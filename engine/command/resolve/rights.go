@@ -114,7 +114,7 @@ func (s *Scope) RequireAt(location string, oneOf access.Privilege) error {
 
 // AuthorizeWrite is the transaction's check before any write begins.
 func (s *Scope) AuthorizeWrite(ctx context.Context, target txn.Target) (err error) {
-	if err := s.checkNotDataset(ctx, target); err != nil {
+	if err := s.CheckNotDataset(ctx, target); err != nil {
 		return err
 	}
 	switch {

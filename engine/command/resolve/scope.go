@@ -209,6 +209,9 @@ func (s *Scope) Object(ctx context.Context, parts []string) (*Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.checkPrivateNamed(ctx, o.Entry); err != nil {
+		return nil, err
+	}
 	return o, s.Require(ctx, o, 0)
 }
 
