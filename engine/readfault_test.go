@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -44,4 +46,11 @@ func TestADroppedConnectionIsNotTheEndOfTheRows(t *testing.T) {
 	}
 	files.on.Store(false)
 	c.want("SELECT sum(id) FROM t", "52 SELECT 1")
+}
+
+func TestAnUnreadableTableHidesNoOther(t *testing.T) {
+	c, dir := connect(t, open(t, t.TempDir())), filepath.ToSlash(t.TempDir())+"/gone"
+	c.runAll("CREATE TABLE gone LOCATION '"+dir+"' AS SELECT 1 AS x", "CREATE TABLE kept AS SELECT 1 AS x")
+	check(t, os.RemoveAll(dir))
+	c.want("SELECT count(*), count_if(information LIKE '%x: int%') FROM (SHOW TABLE EXTENDED LIKE '*')", "2 1 SELECT 1")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/engine/command/resolve"
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/delta"
@@ -133,10 +134,7 @@ func (e *Env) showTableExtended(s *ast.ShowTableExtended) (*Command, error) {
 		}
 		var rows []Row
 		for _, o := range objects {
-			if err := e.Require(ctx, o, 0); err != nil {
-				return nil, err
-			}
-			d, err := e.describe(ctx, o)
+			d, err := e.describeListed(ctx, o)
 			if err != nil {
 				return nil, err
 			}
@@ -144,6 +142,18 @@ func (e *Env) showTableExtended(s *ast.ShowTableExtended) (*Command, error) {
 		}
 		return rows, nil
 	}), nil
+}
+
+// describeListed gives a table that cannot be read its name alone, so that it hides no other.
+func (e *Env) describeListed(ctx context.Context, o *resolve.Object) (d *description, err error) {
+	if err = e.Require(ctx, o, 0); err == nil {
+		d, err = e.describe(ctx, o)
+	}
+	if err == nil || ctx.Err() != nil {
+		return d, err
+	}
+	e.Notice(o.Name.String() + " cannot be described: " + sqlerr.From(err).Message)
+	return &description{details: [][2]string{{"Name", o.Name.Dotted()}}}, nil
 }
 
 // information is laid out as Spark's is, since tools such as dbt take it apart.
