@@ -98,3 +98,26 @@ func TestTimeoutCoversParsing(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAScheduledRefreshIsRecorded(t *testing.T) {
+	t.Parallel()
+	c := connect(t, openServing(t, t.TempDir()))
+	c.runAll("CREATE TABLE a AS SELECT 1 AS x", "CREATE MATERIALIZED VIEW v TRIGGER ON UPDATE AS SELECT x FROM a", "INSERT INTO a VALUES (2)")
+	c.await(`SELECT count(*) > 0 FROM system.query.history r JOIN system.query.history f ON f.parent_statement_id = r.statement_id
+		WHERE r.statement_type = 'REFRESH' AND r.execution_status = 'FINISHED' AND r.parent_statement_id IS NULL AND r.update_id = f.update_id`, "true")
+}
+
+func TestAFailedCommitAtSyncIsRecorded(t *testing.T) {
+	e := open(t, t.TempDir())
+	c, other := connect(t, e), connect(t, e)
+	c.runAll("CREATE TABLE t AS SELECT 0 AS n")
+	s, err := c.Prepare(t.Context(), "INSERT OVERWRITE t VALUES (1)", nil)
+	check(t, err)
+	_, err = c.Execute(t.Context(), s, nil, false)
+	check(t, err)
+	other.runAll("INSERT OVERWRITE t VALUES (2)")
+	err = c.Sync(t.Context())
+	if r := lastRecord(e); err == nil || r.Text != "COMMIT" || r.Status != history.Failed || r.Class != sqlerr.From(err).Class {
+		t.Errorf("after %v: %+v", err, r)
+	}
+}
