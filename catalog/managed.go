@@ -15,7 +15,8 @@ const retention = 7 * 24 * time.Hour
 
 const (
 	retiredPrefix = "retired/"
-	logDirectory  = "_delta_log"
+	// logDirectory is delta.LogDir, which this layer cannot import.
+	logDirectory = "_delta_log"
 )
 
 // retired is a managed table's directory that has no name. Only directories with such a record are

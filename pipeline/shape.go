@@ -210,7 +210,7 @@ func (s *step) alter(ctx context.Context, columns []types.Field) error {
 		return err
 	}
 	maps.DeleteFunc(def.Properties, func(key, _ string) bool {
-		return isCheck(key) || slices.ContainsFunc(last.Properties, func(set string) bool { return strings.EqualFold(set, key) })
+		return delta.IsCheckKey(key) || slices.ContainsFunc(last.Properties, func(set string) bool { return strings.EqualFold(set, key) })
 	})
 	maps.Copy(def.Properties, wanted.Properties)
 	def.Description = wanted.Description
@@ -237,8 +237,6 @@ func withComment(f types.Field, comment any, notNull bool) types.Field {
 	return f
 }
 
-func isCheck(key string) bool { return strings.HasPrefix(strings.ToLower(key), "delta.constraints.") }
-
 func (s *step) checkLayout(old, wanted delta.Definition) error {
 	sameNames := func(a, b []string) bool { return slices.EqualFunc(a, b, strings.EqualFold) }
 	if sameNames(old.PartitionColumns, wanted.PartitionColumns) && slices.EqualFunc(old.ClusterBy, wanted.ClusterBy, sameNames) {
@@ -254,7 +252,7 @@ func (s *step) checkRules(old, wanted delta.Definition) error {
 		return sqlerr.New("42000", "CANNOT_UPDATE_TABLE_SCHEMA", "The streaming table %s cannot be given %s %s without a full refresh.", s.dataset.Name, what, types.Quote(name)).WithHint(fullHint)
 	}
 	for key, text := range wanted.Properties {
-		if isCheck(key) && old.Properties[key] != text {
+		if delta.IsCheckKey(key) && old.Properties[key] != text {
 			return refuse("the CHECK constraint", key[strings.LastIndexByte(key, '.')+1:])
 		}
 	}

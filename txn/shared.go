@@ -31,7 +31,7 @@ func (co *Coordinator) decides(location string) bool {
 
 // prepareShare asks the guard, since the log is then written on the server's own behalf.
 func (co *Coordinator) prepareShare(ctx context.Context, s *delta.Snapshot, name string, options delta.CommitOptions) (share, error) {
-	if err := object.Check(ctx, s.Location()+"/_delta_log", object.Write); err != nil {
+	if err := object.Check(ctx, s.Location()+"/"+delta.LogDir, object.Write); err != nil {
 		return share{}, err
 	}
 	if name == "" {

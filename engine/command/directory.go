@@ -151,7 +151,7 @@ func (e *Env) writeParts(ctx context.Context, parts *partFiles, sorted bool) (co
 
 // outsideTables has a listing go into every directory that is no Delta table's.
 func outsideTables(_ string, entries []object.Info) []object.Info {
-	if object.HasEntry(entries, logDirectory) {
+	if object.HasEntry(entries, delta.LogDir) {
 		return nil
 	}
 	return entries
@@ -161,7 +161,7 @@ func outsideTables(_ string, entries []object.Info) []object.Info {
 func contentsOf(ctx context.Context, store object.Store, dir string) (names []string, err error) {
 	entries, err := store.List(ctx, dir, "")
 	for _, entry := range entries {
-		if entry.Name == logDirectory {
+		if entry.Name == delta.LogDir {
 			return nil, unsafeOverwrite("Overwriting the directory would destroy the Delta table at %s.", dir)
 		}
 		if entry.IsDir && !entry.IsLink {

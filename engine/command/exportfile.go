@@ -19,10 +19,7 @@ import (
 	"github.com/deltasql/deltasql/vector"
 )
 
-const (
-	logDirectory      = "_delta_log"
-	exportBufferBytes = 256 << 10
-)
+const exportBufferBytes = 256 << 10
 
 // exportFile is a file that nobody sees until it is published.
 type exportFile struct {
@@ -127,8 +124,8 @@ func (e *Env) checkOverwritable(ctx context.Context, location string) error {
 	ctx = object.WithGuard(ctx, nil)
 	for _, at := range slices.Compact(places) {
 		for previous := ""; at != previous; previous, at = at, object.Dir(at) {
-			switch _, err := e.Files.Stat(ctx, object.Join(at, logDirectory)); {
-			case err == nil || strings.EqualFold(path.Base(at), logDirectory):
+			switch _, err := e.Files.Stat(ctx, object.Join(at, delta.LogDir)); {
+			case err == nil || strings.EqualFold(path.Base(at), delta.LogDir):
 				return unsafeOverwrite("%s cannot be overwritten, because it belongs to the Delta table at %s.", location, at)
 			case object.IsURL(at) && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission):
 				return err // a request that failed does not show that there is no table

@@ -82,7 +82,7 @@ func (e *Env) unsetTableProperties(ctx context.Context, o *resolve.Object, a *as
 
 // checkPlainProperty refuses the keys that stand for something which a property cannot change.
 func checkPlainProperty(key string) error {
-	if key == "location" || key == "provider" || key == "owner" || isCheckKey(key) {
+	if key == "location" || key == "provider" || key == "owner" || delta.IsCheckKey(key) {
 		return reservedProperty(key)
 	}
 	return nil

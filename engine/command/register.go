@@ -12,6 +12,7 @@ import (
 	"github.com/deltasql/deltasql/engine/command/resolve"
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sqlerr"
+	"github.com/deltasql/deltasql/storage/delta"
 	"github.com/deltasql/deltasql/storage/object"
 )
 
@@ -110,7 +111,7 @@ func mayHoldTables(entry object.Info) bool {
 // isTable makes no request for a directory of an object store whose listing shows no log.
 func (r *registration) isTable(ctx context.Context, location string) (bool, error) {
 	if object.IsURL(location) {
-		if entries, err := r.dirs.List(ctx, location, ""); err != nil || !object.HasEntry(entries, logDirectory) {
+		if entries, err := r.dirs.List(ctx, location, ""); err != nil || !object.HasEntry(entries, delta.LogDir) {
 			return false, err
 		}
 	}

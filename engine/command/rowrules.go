@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/deltasql/deltasql/sql/eval"
@@ -18,9 +17,6 @@ import (
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/vector"
 )
-
-// checkPrefix begins the table properties that hold CHECK constraints.
-const checkPrefix = "delta.constraints."
 
 // rule is a condition that each row of a table must make true. As in Delta, NULL breaks it.
 type rule struct {
@@ -83,15 +79,11 @@ func generationOf(f types.Field) string {
 func checksOf(properties map[string]string) map[string]string {
 	checks := map[string]string{}
 	for key, text := range properties {
-		if isCheckKey(key) {
-			checks[key[len(checkPrefix):]] = text
+		if delta.IsCheckKey(key) {
+			checks[delta.CheckName(key)] = text
 		}
 	}
 	return checks
-}
-
-func isCheckKey(key string) bool {
-	return len(key) >= len(checkPrefix) && strings.EqualFold(key[:len(checkPrefix)], checkPrefix)
 }
 
 // invariants finds the constraints that early writers put on fields.

@@ -71,7 +71,7 @@ func (e *Env) putCheck(ctx context.Context, def *delta.Definition, table *catalo
 	if t := condition.DataType(); t.Kind != types.KindBoolean {
 		return "", "", sqlerr.New("42621", "DELTA_NON_BOOLEAN_CHECK_CONSTRAINT", "A CHECK constraint must be BOOLEAN, and %s is %s.", text, t.SQL()).At(c.Check.Expr.Position())
 	}
-	def.Properties[checkPrefix+name] = text
+	def.Properties[delta.CheckKey(name)] = text
 	return name, text, nil
 }
 
@@ -94,7 +94,7 @@ func (e *Env) addCheck(ctx context.Context, o *resolve.Object, c *ast.Constraint
 
 func (e *Env) dropCheck(ctx context.Context, o *resolve.Object, name, text string) error {
 	return e.redefine(ctx, o, "DROP CONSTRAINT", map[string]string{"name": name, "expr": text, "existed": "true"}, func(def *delta.Definition) error {
-		maps.DeleteFunc(def.Properties, func(key, _ string) bool { return strings.EqualFold(key, checkPrefix+name) })
+		maps.DeleteFunc(def.Properties, func(key, _ string) bool { return strings.EqualFold(key, delta.CheckKey(name)) })
 		return nil
 	})
 }

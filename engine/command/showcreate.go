@@ -63,7 +63,7 @@ func (e *Env) createTableText(o *resolve.Object, d *description) string {
 	for _, name := range slices.Sorted(maps.Keys(checks)) {
 		elements = append(elements, "CONSTRAINT "+types.QuoteIfNeeded(name)+" CHECK ("+e.inDialect(checks[name])+")")
 	}
-	maps.DeleteFunc(properties, func(key, _ string) bool { return isCheckKey(key) || delta.IsOwnState(key) })
+	maps.DeleteFunc(properties, func(key, _ string) bool { return delta.IsCheckKey(key) || delta.IsOwnState(key) })
 	text := "CREATE TABLE " + o.Name.Dotted() + block(elements) + "\nUSING delta"
 	if len(d.partitions) > 0 {
 		text += "\nPARTITIONED BY " + nameList(d.partitions)

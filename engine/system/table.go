@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -83,7 +82,6 @@ func (l *listing) open(ctx context.Context, t *table) *contents {
 }
 
 func (l *listing) readLog(ctx context.Context, t *table) {
-	const checkPrefix = "delta.constraints."
 	snapshot := t.held
 	if snapshot == nil {
 		// A table that cannot be read is still listed. Querying it tells why.
@@ -95,8 +93,8 @@ func (l *listing) readLog(ctx context.Context, t *table) {
 	t.contents = contents{fields: snapshot.Fields(), comment: snapshot.Metadata().Description, snapshot: snapshot}
 	properties := snapshot.Metadata().Properties
 	for _, property := range slices.Sorted(maps.Keys(properties)) {
-		if len(property) > len(checkPrefix) && strings.EqualFold(property[:len(checkPrefix)], checkPrefix) {
-			c := &check{oid: derivedOID("check", t.entry.ID, property), name: property[len(checkPrefix):], text: properties[property]}
+		if delta.IsCheckKey(property) && delta.CheckName(property) != "" {
+			c := &check{oid: derivedOID("check", t.entry.ID, property), name: delta.CheckName(property), text: properties[property]}
 			t.contents.checks = append(t.contents.checks, c)
 			l.checkByOID.Store(c.oid, c)
 		}

@@ -28,7 +28,7 @@ func (r *run) admit(root plan.Node) error {
 
 // inputBytes estimates the size of all that a plan reads.
 func inputBytes(root plan.Node) (bytes float64) {
-	walkWithSubplans(root, func(n plan.Node) {
+	plan.WalkAll(root, func(n plan.Node) {
 		switch n := n.(type) {
 		case *plan.Scan:
 			if _, isSystem := n.Table.(*lazyTable); !isSystem {

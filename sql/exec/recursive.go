@@ -33,7 +33,7 @@ func (r *run) openRecursive(n *plan.Recursive) ([]segment, error) {
 func readsPrevious(n plan.Node) bool {
 	inside := map[*plan.Recursion]bool{}
 	var read []*plan.Recursion
-	walkWithSubplans(n, func(n plan.Node) {
+	plan.WalkAll(n, func(n plan.Node) {
 		switch n := n.(type) {
 		case *plan.Recursive:
 			inside[n.Recursion] = true

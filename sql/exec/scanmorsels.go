@@ -146,6 +146,6 @@ func (s *scan) divide(ctx context.Context, morsels []scanMorsel) ([]scanMorsel, 
 // in each morsel, so the morsels of other plans must not depend on what is cached.
 func isSteady(n plan.Node) bool {
 	steady := true
-	walkWithSubplans(n, func(n plan.Node) { steady = steady && !hasVolatile(n) })
+	plan.WalkAll(n, func(n plan.Node) { steady = steady && !hasVolatile(n) })
 	return steady
 }

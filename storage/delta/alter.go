@@ -3,7 +3,6 @@ package delta
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/deltasql/deltasql/types"
 )
@@ -59,7 +58,7 @@ func (s *Snapshot) Alter(def Definition) (*Snapshot, error) {
 // bindsRowsMoreThan reports whether files that others add meanwhile might not fit the new definition.
 func (s *Snapshot) bindsRowsMoreThan(before *Snapshot) bool {
 	for key, value := range s.metadata.Properties {
-		if strings.HasPrefix(strings.ToLower(key), constraintPrefix) && before.metadata.Properties[key] != value {
+		if IsCheckKey(key) && before.metadata.Properties[key] != value {
 			return true
 		}
 	}

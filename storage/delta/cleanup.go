@@ -37,7 +37,7 @@ func (l *tableLog) clean(ctx context.Context, s *Snapshot) error {
 			return nil
 		}
 	}
-	entries, err := l.store.List(ctx, l.location+"/"+logDir, "")
+	entries, err := l.store.List(ctx, l.location+"/"+LogDir, "")
 	if err != nil {
 		return err
 	}

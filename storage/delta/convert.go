@@ -55,7 +55,7 @@ func (d *parquetDirectory) walk(ctx context.Context, dirs []string) error {
 	for _, entry := range entries {
 		names := append(slices.Clip(dirs), entry.Name)
 		switch {
-		case entry.Name == logDir && len(dirs) > 0:
+		case entry.Name == LogDir && len(dirs) > 0:
 			return sqlerr.New("42K05", "LOCATION_OVERLAP", "The directory %s cannot be converted, because it holds the Delta table %s.", d.location, dir)
 		case holdsNoData(entry):
 		case entry.IsDir:

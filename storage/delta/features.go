@@ -81,7 +81,7 @@ func fieldHas(key string) func(*Snapshot) bool {
 
 func hasConstraints(s *Snapshot) bool {
 	for key := range s.metadata.Properties {
-		if strings.HasPrefix(strings.ToLower(key), constraintPrefix) {
+		if IsCheckKey(key) {
 			return true
 		}
 	}

@@ -134,7 +134,7 @@ func plainCheckpoint(t testing.TB, lines ...string) string {
 	location := tempLocation(t)
 	writeLog(t, location, commitName(0), lines...)
 	must(newLogs().Checkpoint(t.Context(), location))
-	file := filepath.Join(location, logDir, versionPrefix(0)+".checkpoint.parquet")
+	file := filepath.Join(location, LogDir, versionPrefix(0)+".checkpoint.parquet")
 	stored := must(parquet.Open(t.Context(), object.Local(), filepath.ToSlash(file), must(os.Stat(file)).Size()))
 	rows := &vector.Batch{Len: int(stored.NumRows())}
 	for _, f := range stored.Fields() {
@@ -156,7 +156,7 @@ func parquetOf(t testing.TB, fields []types.Field, compression string, rows *vec
 func logsOf(files map[string][]byte) *Logs {
 	store := memoryStore{files: map[string][]byte{}}
 	for name, data := range files {
-		store.files[path.Join(fuzzedTable, logDir, name)] = data
+		store.files[path.Join(fuzzedTable, LogDir, name)] = data
 	}
 	return NewLogs(store)
 }

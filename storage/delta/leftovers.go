@@ -42,7 +42,7 @@ func (v *vacuum) noteTemporary(dir string, f object.Info) bool {
 
 // chooseTemporaries also looks in the directories of ours that the walk passes over.
 func (v *vacuum) chooseTemporaries(ctx context.Context, before int64) error {
-	for _, nested := range [][]string{{logDir}, {path.Dir(progressDir), progressDir}} {
+	for _, nested := range [][]string{{LogDir}, {path.Dir(progressDir), progressDir}} {
 		for _, dir := range nested {
 			info, err := v.store.Stat(ctx, v.location+"/"+dir)
 			if errors.Is(err, fs.ErrNotExist) || info.IsLink {

@@ -15,8 +15,10 @@ import (
 	"github.com/deltasql/deltasql/storage/object"
 )
 
+// LogDir is the directory of a table that holds its log.
+const LogDir = "_delta_log"
+
 const (
-	logDir             = "_delta_log"
 	lastCheckpointName = "_last_checkpoint"
 	versionDigits      = 20
 	// newest stands for whichever version is the last.
@@ -27,7 +29,7 @@ func versionPrefix(version int64) string { return fmt.Sprintf("%020d", version) 
 
 func commitName(version int64) string { return versionPrefix(version) + ".json" }
 
-func (l *tableLog) file(name string) string { return l.location + "/" + logDir + "/" + name }
+func (l *tableLog) file(name string) string { return l.location + "/" + LogDir + "/" + name }
 
 // logFiles is the files of a log from some version on.
 type logFiles struct {
@@ -55,7 +57,7 @@ type checkpointFiles struct {
 }
 
 func (l *tableLog) list(ctx context.Context, from int64) (*logFiles, error) {
-	entries, err := l.store.List(ctx, l.location+"/"+logDir, versionPrefix(from))
+	entries, err := l.store.List(ctx, l.location+"/"+LogDir, versionPrefix(from))
 	files := parseListing(entries)
 	// A listing that runs beside writers can show a commit and miss the one before it.
 	for version := files.lastCommit - 1; version >= from && err == nil; version-- {

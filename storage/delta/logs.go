@@ -143,7 +143,7 @@ func (l *tableLog) refresh(ctx context.Context) (*Snapshot, error) {
 	defer l.refreshing.release()
 	// A look at the log that began after this call did serves it too, or statements would queue for a request each.
 	if s := l.latest.Load(); l.fresh > before && s != nil && l.remote() {
-		if err := object.Check(ctx, l.location+"/"+logDir, object.Read); err != nil {
+		if err := object.Check(ctx, l.location+"/"+LogDir, object.Read); err != nil {
 			return nil, err
 		}
 		return s, nil

@@ -14,7 +14,7 @@ func (l *Logs) Sync(ctx context.Context, location string) error { return l.log(l
 func (l *tableLog) sync(ctx context.Context) error {
 	// A commit that falls in doubt meanwhile must have the last word.
 	l.synced.Store(true)
-	err := l.store.Sync(ctx, l.location+"/"+logDir)
+	err := l.store.Sync(ctx, l.location+"/"+LogDir)
 	if err != nil {
 		l.synced.Store(false)
 	}

@@ -78,7 +78,7 @@ func TestProgressIsVacuumedAndRestored(t *testing.T) {
 		age(t, first.location+"/"+progressDir+"/"+f.Name())
 	}
 	for version := range int64(3) {
-		age(t, first.location+"/"+logDir+"/"+commitName(version))
+		age(t, first.location+"/"+LogDir+"/"+commitName(version))
 	}
 	s := committed(t, logs, withRecord(t, logs, latest(t, first.location), "c", true))
 	if left := vacuumProgress(t, logs, s, time.Now().Add(-time.Hour)); left != 2 {

@@ -242,3 +242,14 @@ func (s *Snapshot) AsksForAutoCompaction() bool {
 	}
 	return !strings.EqualFold(value, "false")
 }
+
+// CheckKey is the table property that holds the CHECK constraint of a name.
+func CheckKey(name string) string { return constraintPrefix + name }
+
+// IsCheckKey reports whether a table property holds a CHECK constraint.
+func IsCheckKey(key string) bool {
+	return len(key) >= len(constraintPrefix) && strings.EqualFold(key[:len(constraintPrefix)], constraintPrefix)
+}
+
+// CheckName is the name of the constraint under a key for which IsCheckKey holds.
+func CheckName(key string) string { return key[len(constraintPrefix):] }

@@ -17,7 +17,7 @@ func TestACachedTableForgetsExpiredTombstones(t *testing.T) {
 		for file := range 2 * fewTombstones {
 			text = fmt.Appendf(text, `{"remove":{"path":"old%d-%d","deletionTimestamp":1,"dataChange":true}}`+"\n", version, file)
 		}
-		if err := object.Local().Put(t.Context(), location+"/"+logDir+"/"+commitName(version), text); err != nil {
+		if err := object.Local().Put(t.Context(), location+"/"+LogDir+"/"+commitName(version), text); err != nil {
 			t.Fatal(err)
 		}
 		if s := must(logs.Latest(t.Context(), location)); int64(s.tombstones.count) != version {

@@ -112,7 +112,7 @@ func (v *vacuum) vacuumKey(file string) string {
 
 // entered returns the entries of a directory that walk may go into.
 func (v *vacuum) entered(dir string, entries []object.Info) []object.Info {
-	if dir = (dir + "/")[len(v.location)+1:]; dir != "" && object.HasEntry(entries, logDir) {
+	if dir = (dir + "/")[len(v.location)+1:]; dir != "" && object.HasEntry(entries, LogDir) {
 		return nil
 	}
 	return slices.DeleteFunc(entries, func(e object.Info) bool { return v.isHidden(dir, e.Name) })
@@ -124,7 +124,7 @@ func (v *vacuum) walk(ctx context.Context, store object.Store, dir string) error
 	if err != nil {
 		return err
 	}
-	if dir != "" && object.HasEntry(entries, logDir) {
+	if dir != "" && object.HasEntry(entries, LogDir) {
 		return nil // another table
 	}
 	v.garbage.Searched++

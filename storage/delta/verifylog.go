@@ -52,7 +52,7 @@ func (l *Logs) VerifyLog(ctx context.Context, location string) (*Snapshot, []Fau
 	case sqlerr.HasClass(err, "DELTA_UNSUPPORTED_FEATURES_FOR_READ"), sqlerr.HasClass(err, "DELTA_INVALID_PROTOCOL_VERSION"):
 		return nil, nil, err
 	case err != nil:
-		v.found.add("log", v.location+"/"+logDir, "The latest version cannot be read, so no data file was checked. %s", sqlerr.From(err).Message)
+		v.found.add("log", v.location+"/"+LogDir, "The latest version cannot be read, so no data file was checked. %s", sqlerr.From(err).Message)
 	}
 	return s, v.found, nil
 }
