@@ -44,6 +44,8 @@ func TestGeneratedSQL(t *testing.T) {
 		"SELECT s FROM t WHERE id > 9":                            {"WHERE false"},
 		"INSERT INTO t SELECT id, s, p FROM t":                    {"files=3"},
 		"CREATE TABLE u AS SELECT max(s) AS m FROM t":             {"max(s_"},
+
+		"SELECT count(*) OVER (ORDER BY id RANGE BETWEEN 2 PRECEDING AND 1 FOLLOWING) FROM t": {"RANGE BETWEEN -2L FOLLOWING AND 1L FOLLOWING"},
 	} {
 		text := p.spark.Run("EXPLAIN " + sql)
 		for _, part := range parts {
