@@ -90,7 +90,7 @@ func From(err error) *Error {
 	case errors.As(err, &e):
 		return e
 	case errors.Is(err, context.Canceled):
-		return New(QueryCanceled, "QUERY_CANCELED", "The statement was canceled (%w).", err)
+		return &Error{State: QueryCanceled, Class: "QUERY_CANCELED", Message: "The statement was canceled.", cause: err}
 	case errors.Is(err, context.DeadlineExceeded):
 		return New(QueryCanceled, "QUERY_TIMEOUT", "The statement ran out of time (%w).", err)
 	}
