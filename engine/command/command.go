@@ -84,10 +84,10 @@ type Command struct {
 	// Plan, if not nil, plans the statement's query and has no effect. It serves EXPLAIN and the
 	// inference of parameters' types.
 	Plan func(ctx context.Context) (*plan.Query, error)
-	// Start, if not nil, takes the place of Plan when a query is run. It may read rows to make its plan.
-	Start func(ctx context.Context) (*plan.Query, error)
-	// Explain, if not nil, serves EXPLAIN in place of Plan, and adds lines to go before the plan.
-	Explain func(ctx context.Context) ([]string, *plan.Query, error)
+	// start, if not nil, takes the place of Plan when a query is run. It may read rows to make its plan.
+	start func(ctx context.Context) (*plan.Query, error)
+	// explain, if not nil, serves EXPLAIN in place of Plan, and adds lines to go before the plan.
+	explain func(ctx context.Context) ([]string, *plan.Query, error)
 	// Run stages its changes in the transaction, which the caller rolls back after an error. It is
 	// nil for a query, whose result is the rows of Plan.
 	Run func(ctx context.Context) (Output, error)
@@ -95,8 +95,8 @@ type Command struct {
 
 // Query returns the plan to run for a command that has no Run.
 func (c *Command) Query(ctx context.Context) (*plan.Query, error) {
-	if c.Start != nil {
-		return c.Start(ctx)
+	if c.start != nil {
+		return c.start(ctx)
 	}
 	return c.Plan(ctx)
 }

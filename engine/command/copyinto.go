@@ -48,7 +48,7 @@ func (e *Env) copyInto(s *ast.CopyInto) (*Command, error) {
 		return nil, sqlerr.Locate(err, s.Position())
 	}
 	if s.Validate {
-		return &Command{Tag: "SELECT", Counted: true, Plan: l.plan, Start: l.validate}, nil
+		return &Command{Tag: "SELECT", Counted: true, Plan: l.plan, start: l.validate}, nil
 	}
 	// libpq complains of any tag that starts with COPY and does not go on with a number.
 	c := &Command{Tag: "COPY", Counted: true, Writes: true, Fields: copyIntoFields, Run: func(ctx context.Context) (Output, error) {

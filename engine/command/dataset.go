@@ -75,7 +75,7 @@ func (e *Env) createDataset(s *ast.CreateDataset) (*Command, error) {
 		}
 	}
 	if s.Flow != nil && !s.Streaming {
-		c.Explain = func(ctx context.Context) ([]string, *plan.Query, error) {
+		c.explain = func(ctx context.Context) ([]string, *plan.Query, error) {
 			return pipeline.ExplainView(ctx, e.options(), s)
 		}
 	}

@@ -53,8 +53,8 @@ func (e *Env) explain(s *ast.Explain) (*Command, error) {
 }
 
 func (c *Command) explained(ctx context.Context) (preface []string, query *plan.Query, err error) {
-	if c.Explain != nil {
-		return c.Explain(ctx)
+	if c.explain != nil {
+		return c.explain(ctx)
 	}
 	query, err = c.Plan(ctx)
 	return nil, query, err

@@ -43,7 +43,7 @@ func (e *Env) placed(c *Command) *Command {
 	if !e.OnSpark {
 		return c
 	}
-	c.Explain = func(ctx context.Context) ([]string, *plan.Query, error) {
+	c.explain = func(ctx context.Context) ([]string, *plan.Query, error) {
 		query, err := c.Plan(ctx)
 		if err != nil {
 			return nil, nil, err
@@ -52,8 +52,8 @@ func (e *Env) placed(c *Command) *Command {
 		}
 		return e.place(ctx, query)
 	}
-	c.Start = func(ctx context.Context) (*plan.Query, error) {
-		_, query, err := c.Explain(ctx)
+	c.start = func(ctx context.Context) (*plan.Query, error) {
+		_, query, err := c.explain(ctx)
 		return query, err
 	}
 	return c

@@ -62,7 +62,7 @@ func castKeepsOrder(from, to *types.Type) bool {
 
 // shifted moves dates or timestamps by some days.
 func shifted(v *vector.Vector, days int64) *vector.Vector {
-	day := int64(datetime.MicrosPerDay)
+	day := datetime.MicrosPerDay
 	if v.Type.Kind == types.KindDate {
 		day = 1
 	}

@@ -22,8 +22,7 @@ MERGE INTO sales.orders o USING (SELECT id + 399990 AS id FROM range(25)) s ON o
 DELETE FROM sales.orders WHERE month = DATE '2025-03-01' AND amount < 1;
 CREATE VIEW sales.large_orders AS SELECT * FROM sales.orders WHERE amount > 190;
 CREATE PIPELINE shop TARGET shop COMMENT 'From exported files to revenue by city' FROM 'examples/shop';
-REFRESH PIPELINE shop;
-CREATE PIPELINE broken TARGET scratch AS $$ CREATE MATERIALIZED VIEW a AS SELECT 1 AS x; CREATE MATERIALIZED VIEW b AS SELECT y FROM a $$;`;
+REFRESH PIPELINE shop;`;
 
 const report = `-- Revenue by month
 SELECT o.month, count(*) AS orders, sum(o.amount) AS revenue
@@ -70,6 +69,7 @@ try {
   await shoot("pipeline", ".dataset");
   await page.locator(".dataset", { hasText: "orders_silver" }).click();
   await shoot("pipeline-dataset", ".panel .list");
+  await server.sql("CREATE PIPELINE broken TARGET scratch AS $$ CREATE MATERIALIZED VIEW a AS SELECT nope FROM range(1) $$");
   await page.visit("pipelines?name=broken");
   await page.getByText("Never run").waitFor();
   await page.press("Validate");

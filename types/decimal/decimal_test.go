@@ -65,7 +65,7 @@ func TestArithmeticMatchesBig(t *testing.T) {
 func TestParse(t *testing.T) {
 	for text, want := range map[string]any{
 		" +1.005 ": "1.01", "-.5e1": "-5.00", "5e-3": "0.01", "4e-3": "0.00", "1e-99999999999": "0.00", "0e999": "0.00", "7.": "7.00",
-		"999.995": ErrOverflow, "1e99999999999": ErrOverflow, "": ErrSyntax, ".": ErrSyntax, "1e": ErrSyntax, "1 2": ErrSyntax,
+		"999.995": ErrOverflow, "1e99999999999": ErrOverflow, "": errSyntax, ".": errSyntax, "1e": errSyntax, "1 2": errSyntax,
 	} {
 		x, err := Parse(text, 5, 2)
 		if wantErr, _ := want.(error); !errors.Is(err, wantErr) || err == nil && string(Append(nil, x, 2)) != want {

@@ -12,7 +12,7 @@ import (
 
 // The errors of Parse and FromFloat.
 var (
-	ErrSyntax   = errors.New("not a decimal number")
+	errSyntax   = errors.New("not a decimal number")
 	ErrOverflow = errors.New("too many digits for the decimal type")
 )
 
@@ -104,7 +104,7 @@ func (n *numeral) digit(i int) uint64 {
 func Parse(s string, precision, scale int) (Num, error) {
 	n, ok := split(s)
 	if !ok {
-		return Num{}, ErrSyntax
+		return Num{}, errSyntax
 	}
 	count, keep := len(n.whole)+len(n.fraction), len(n.whole)+n.exponent+scale
 	var hi, lo uint64
@@ -134,7 +134,7 @@ func Parse(s string, precision, scale int) (Num, error) {
 func ParseExact(s string) (x Num, precision, scale int, err error) {
 	n, ok := split(s)
 	if !ok {
-		return x, 0, 0, ErrSyntax
+		return x, 0, 0, errSyntax
 	}
 	if scale = max(len(n.fraction)-n.exponent, 0); scale > types.MaxPrecision {
 		return x, 0, 0, ErrOverflow

@@ -25,8 +25,8 @@ const (
 
 // CopyEncoder writes the CopyData messages of COPY TO, one for each row, as drivers expect.
 type CopyEncoder struct {
-	// Unframed leaves out the messages' own bytes, as a file needs.
-	Unframed bool
+	// unframed leaves out the messages' own bytes, as a file needs.
+	unframed bool
 
 	options *ast.CopyOptions
 	fields  []types.Field
@@ -137,7 +137,7 @@ func (e *CopyEncoder) End(dst []byte) []byte {
 }
 
 func (e *CopyEncoder) open(dst []byte) []byte {
-	if !e.Unframed {
+	if !e.unframed {
 		dst = append(dst, 'd', 0, 0, 0, 0)
 	}
 	dst = append(dst, e.preamble...)
@@ -147,7 +147,7 @@ func (e *CopyEncoder) open(dst []byte) []byte {
 
 // seal fills in the length of the message that begins at start.
 func (e *CopyEncoder) seal(dst []byte, start int) []byte {
-	if !e.Unframed {
+	if !e.unframed {
 		binary.BigEndian.PutUint32(dst[start+1:], uint32(len(dst)-start-1))
 	}
 	return dst

@@ -35,7 +35,7 @@ func (f Files) Encoder(out io.Writer, fields []types.Field, options *ast.CopyOpt
 	if err != nil {
 		return nil, err
 	}
-	encoder.Unframed = true
+	encoder.unframed = true
 	return &copyWriter{out: out, encoder: encoder, pending: encoder.Start(nil)}, nil
 }
 

@@ -33,7 +33,7 @@ func FuzzDecode(f *testing.F) {
 				continue
 			}
 			encoder, _ := NewCopyEncoder(twoColumns(v.Type), options, time.UTC)
-			encoder.Unframed = true
+			encoder.unframed = true
 			data, _ := encoder.Append(encoder.Start(nil), &vector.Batch{Len: 1, Cols: []*vector.Vector{v, v}}, 0)
 			f.Add(uint8(i), uint8(carrier), uint8(0), encoder.End(data))
 		}

@@ -1,5 +1,7 @@
 // Writes CSV for a spreadsheet, by the rules of COPY's ESCAPE_FORMULAS.
 
+import { h } from "./dom.js";
+
 /** @import {Column, Row} from "./api.js" */
 
 // Some programs trim a cell first, or take full-width signs for their own.
@@ -39,10 +41,8 @@ export class CsvFile {
 
   /** @param {string} name */
   save(name) {
-    const link = document.createElement("a");
-    link.href = URL.createObjectURL(new Blob([...this.parts, this.pending], { type: "text/csv" }));
-    link.download = name;
-    link.click();
-    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+    const href = URL.createObjectURL(new Blob([...this.parts, this.pending], { type: "text/csv" }));
+    h("a", { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
 }
