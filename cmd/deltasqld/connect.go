@@ -139,3 +139,9 @@ func explainRefusal(ctx context.Context, err error) error {
 	}
 	return &sqlerr.Error{Class: class, Message: message, Hint: refusal.Hint}
 }
+
+func stopAtOnce(server *pgwire.Server) {
+	now, cancel := context.WithCancel(context.Background())
+	cancel()
+	server.Shutdown(now)
+}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/deltasql/deltasql/engine"
-	"github.com/deltasql/deltasql/wire/pgwire"
 )
 
 var stopSignals = []os.Signal{os.Interrupt, syscall.SIGTERM}
@@ -53,10 +52,4 @@ func drain(patience context.Context, e *engine.Engine, servers []func(context.Co
 		draining.Wait()
 	})
 	logger.Info("stopped")
-}
-
-func stopAtOnce(server *pgwire.Server) {
-	now, cancel := context.WithCancel(context.Background())
-	cancel()
-	server.Shutdown(now)
 }

@@ -80,7 +80,8 @@ func (s source) show() *shownText {
 	text, hides := s.withoutSecrets()
 	shown := &shownText{text, digest(text, s.dialect, s.cut), hides, secretNameEnd(s.text) >= 0}
 	if s.cut {
-		shown.text += " <cut>"
+		// On a line of its own no comment hides it, so what is left does not pass for a statement.
+		shown.text += "\n<cut>"
 	}
 	return shown
 }

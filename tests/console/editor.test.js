@@ -36,8 +36,29 @@ test("Ctrl+Enter runs the selection alone", async (page) => {
   const box = page.getByLabel("SQL");
   await box.fill("SELECT 1 / 0;\nSELECT nope");
   await box.press("Shift+Home");
+  await page.shows(".bar .primary", ["Run selection"]);
   await box.press("Control+Enter");
   await page.shows("mark", ["nope"]);
+});
+
+test("Run repeats no write that the user has left behind", async (page, server) => {
+  await page.visit("editor");
+  await page.run("CREATE TABLE IF NOT EXISTS once (n INT); INSERT INTO once VALUES (1);\n");
+  await page.getByLabel("SQL").press("Shift+ArrowLeft");
+  await page.getByLabel("SQL").press("Control+Enter");
+  await page.visit("tables?catalog=deltasql&schema=default&table=once");
+  await page.press("Query");
+  await page.press("Run");
+  await page.shows(".grid td", ["1"]);
+  await page.reload();
+  await page.tab("Draft 1");
+  assert.match(await page.getByLabel("SQL").inputValue(), /INSERT INTO once/);
+
+  await server.sql(`DELETE FROM once WHERE true ${"-- a remark\n".repeat(2000)} AND false`);
+  await page.visit("queries");
+  await page.locator(".statement a", { hasText: "DELETE FROM once" }).click();
+  await page.shows(".panel .sql", /\n<cut>$/);
+  await page.shows(".tab-bar .button", ["Other runs"]);
 });
 
 test("Cancel stops a statement, and the connection lives on", async (page) => {
@@ -58,6 +79,9 @@ test("a transaction whose connection has ended does not go on", async (page, ser
   await server.sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE state = 'idle in transaction'");
   await page.run("INSERT INTO t VALUES (2); COMMIT");
   await page.shows(".error-box", /CONNECTION_ENDED.*rolled back/);
+  await page.run("INSERT INTO t VALUES (2); COMMIT");
+  await page.press("Connect again");
+  await page.shows(".output *", []);
   await page.run("SELECT count(*) FROM t");
   await page.shows(".grid td", ["0"]);
 });
@@ -82,11 +106,13 @@ test("a download keeps formulas from running, and has every row", async (page) =
   assert.deepEqual([lines.length, lines[1].length, lines.at(-2)], [25_002, 70_002, '24999,""']);
 });
 
-test("a write that returns many rows is not run again for a download", async (page, server) => {
+test("a write that returns many rows is not run again for a download, nor a query that one follows", async (page, server) => {
   await page.visit("editor");
   await page.run("CREATE TABLE many (id BIGINT); INSERT INTO many SELECT * FROM range(10001) RETURNING id");
   await download(page, "Download what is shown as CSV");
   assert.deepEqual(await server.sql("SELECT count(*) FROM many"), [["10001"]]);
+  await page.run("SELECT * FROM many; DELETE FROM many");
+  await page.shows(".result-bar .button", ["Download what is shown as CSV"]);
 });
 
 test("the chart has a mark for each row with a number", async (page) => {

@@ -37,6 +37,10 @@ test("a table shows its columns, files and history, and its rows at each version
   await page.getByLabel("Version").fill("0");
   await page.getByLabel("Version").press("Enter");
   await page.shows(".summary", ["0 rows"]);
+  await server.sql("INSERT OVERWRITE people VALUES (2, 'a'), (3, 'b')");
+  await page.press("Open in the editor");
+  await page.goBack();
+  await page.shows(".changes", ["2 written over the old", "1 deleted", "3 added"]);
   await page.tab("Files");
   await eventually(async () => (await page.locator(".files td.code").allTextContents()).map((path) => path.split("/")[0]).sort(), ["team=a", "team=b"]);
   await page.tab("Details");
@@ -79,7 +83,7 @@ test("a pipeline is validated and refreshed, and its columns are traced", async 
   await page.visit("pipelines?name=shop");
   await page.shows("h1 .badge", ["Never run"]);
   await page.press("Validate");
-  await page.shows("h1 .badge", ["Valid"]);
+  await page.shows("h1 .badge", /^Valid at 2/);
   assert.equal(await page.locator(".graph-edges path").count(), 7);
   await page.press("Refresh");
   await page.shows(".dataset .status", Array(5).fill("Completed"));

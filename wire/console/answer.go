@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 	"unicode/utf16"
@@ -168,7 +169,7 @@ func (a *answer) rows(result *engine.Result, cells *codec.CellEncoder) (more boo
 		}
 		for row := range batch.Len {
 			if rows == a.limit.rows || bytes >= a.limit.bytes {
-				return true, nil
+				return true, finishUnlessQuery(result)
 			}
 			before := len(a.pending)
 			a.pending = append(cells.Append(a.pending, batch, row), '\n')
@@ -180,6 +181,18 @@ func (a *answer) rows(result *engine.Result, cells *codec.CellEncoder) (more boo
 			}
 		}
 	}
+}
+
+// finishUnlessQuery reads on where stopping would change what happens next, as it would a cursor's place.
+func finishUnlessQuery(result *engine.Result) error {
+	for !strings.HasPrefix(result.Tag(), "SELECT") {
+		if _, err := result.Next(); err == io.EOF { //nolint:errorlint
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (a *answer) finish(err error, after *state) {

@@ -100,7 +100,7 @@ func (s *Server) giveUpSeat(c *connection) {
 
 // errConnectionEnded is never mended by connecting again unasked, or the rest of a transaction would commit alone.
 var errConnectionEnded = sqlerr.New("08003", "CONNECTION_ENDED", "The editor's connection has ended, so nothing was run.").
-	WithHint("Any open transaction was rolled back, and its settings and temporary views are gone. Run again to use a new connection.")
+	WithHint("Any open transaction was rolled back, so start it again from BEGIN. Settings and temporary views are gone too.")
 
 func (s *Server) connectionOf(user *login, id string) (*connection, error) {
 	s.mu.Lock()

@@ -22,6 +22,7 @@ func TestAnswers(t *testing.T) {
 	want(t, b.run(c, "SELECT cast(x'ff0a' AS STRING), x'00ff', map('k', array(1))"), `["�\n","\\x00ff","{\"k\":[1]}"]`)
 	want(t, b.run(c, "SELECT * FROM range(10000)"), `"more":false`)
 	want(t, b.run(c, "SELECT * FROM range(1000000000000); SELECT 'next'"), `"more":true`, `["next"]`)
+	want(t, b.run(c, "BEGIN; DECLARE n CURSOR FOR SELECT * FROM range(30000); FETCH 20000 FROM n; FETCH 1 FROM n; COMMIT"), `["20000"]`)
 	want(t, b.run(c, "COMMIT"), `"notice":{"severity":"WARNING"`)
 	want(t, b.run(c, "COPY (SELECT 1) TO STDOUT"), "COPY TO STDOUT in the console")
 	file := filepath.ToSlash(filepath.Join(t.TempDir(), "rows.csv"))

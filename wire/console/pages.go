@@ -67,13 +67,13 @@ var lookups = map[string]func(subject) string{
 
 	"statements": func(s subject) string {
 		return "SELECT * FROM system.query.history WHERE " + s.historyFilter() +
-			" ORDER BY execution_status = 'RUNNING' DESC, start_time DESC LIMIT 200"
+			" ORDER BY execution_status = 'RUNNING' DESC, start_time DESC"
 	},
 	"repeats": func(s subject) string {
 		return `SELECT statement_digest, max_by(statement_text, start_time) AS statement_text, count(*) AS runs,
 			count_if(execution_status = 'FAILED') AS failures, sum(total_duration_ms) AS total_ms, max(total_duration_ms) AS longest_ms,
 			max(start_time) AS last_time
-			FROM system.query.history WHERE statement_digest IS NOT NULL AND ` + s.historyFilter() + " GROUP BY 1 ORDER BY total_ms DESC LIMIT 200"
+			FROM system.query.history WHERE statement_digest IS NOT NULL AND ` + s.historyFilter() + " GROUP BY 1 ORDER BY total_ms DESC"
 	},
 	"operators": func(s subject) string {
 		return "SELECT * FROM system.query.operators WHERE statement_id = " + literal(s.StatementID) + " ORDER BY plan_id, operator_id"
@@ -83,7 +83,7 @@ var lookups = map[string]func(subject) string{
 	"datasets":  func(s subject) string { return "DESCRIBE PIPELINE " + types.Quote(s.Pipeline) },
 	"events": func(s subject) string {
 		return `SELECT timestamp, origin.update_id, origin.dataset_name, origin.flow_name, level, event_type, message, details
-			FROM event_log(` + literal(s.Pipeline) + ") ORDER BY timestamp DESC, sequence DESC LIMIT 3000"
+			FROM event_log(` + literal(s.Pipeline) + ") ORDER BY timestamp DESC, sequence DESC"
 	},
 
 	"table-lineage": func(subject) string {
@@ -99,7 +99,7 @@ const lineageEnds = "source_table_catalog, source_table_schema, source_table_nam
 
 // actions are what a user asks for with a click. The history has them.
 var actions = map[string]func(subject) string{
-	"rows":  func(s subject) string { return "SELECT * FROM " + s.tableAtVersion() + " LIMIT 1000" },
+	"rows":  func(s subject) string { return "SELECT * FROM " + s.tableAtVersion() },
 	"count": func(s subject) string { return "SELECT count(*) AS rows FROM " + s.tableAtVersion() },
 	"files": func(s subject) string {
 		return "SELECT _metadata.file_path AS path, _metadata.file_size AS bytes, count(*) AS rows FROM " + s.table() +
@@ -115,7 +115,10 @@ var actions = map[string]func(subject) string{
 	},
 }
 
-var pageLimits = limits{rows: 100_000, bytes: 32 << 20, cellBytes: 1 << 20}
+// A statement's answer has up to maxPageRows rows, or as many as fewerRows says, and tells if there are more.
+const maxPageRows = 100_000
+
+var fewerRows = map[string]int{"statements": 200, "repeats": 200, "events": 3000, "rows": 1000}
 
 func (s *Server) runForPage(w http.ResponseWriter, r *http.Request, user *login, about subject) error {
 	name := r.PathValue("statement")
@@ -131,5 +134,9 @@ func (s *Server) runForPage(w http.ResponseWriter, r *http.Request, user *login,
 		return err
 	}
 	defer c.end()
-	return c.run(w, r, statement(about), pageLimits)
+	text, limit := statement(about), limits{rows: maxPageRows, bytes: 32 << 20, cellBytes: 1 << 20}
+	if rows := fewerRows[name]; rows > 0 {
+		text, limit.rows = fmt.Sprintf("%s LIMIT %d", text, rows+1), rows
+	}
+	return c.run(w, r, text, limit)
 }

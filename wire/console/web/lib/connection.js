@@ -4,6 +4,8 @@ import { Failure, post, stream } from "./api.js";
 
 /** @import {Reader, State} from "./api.js" */
 
+const cancelPatience = 5000;
+
 export class Connection {
   id = "";
   /** @type {State | undefined} */
@@ -14,6 +16,7 @@ export class Connection {
   opening;
   /** Settles once a cancel would find the statement. */
   started = Promise.resolve();
+  request = new AbortController();
 
   /** @param {() => void} onChange Called when state has changed. */
   constructor(onChange) {
@@ -42,43 +45,64 @@ export class Connection {
   }
 
   /**
+   * One that has ended stays so until the user asks for this, or the rest of a transaction would commit alone.
+   * @returns {Promise<void>}
+   */
+  replace() {
+    this.used = false;
+    this.become("");
+    return this.open();
+  }
+
+  /**
    * @param {string} text
    * @param {Reader} reader
    * @param {boolean} [whole] Asks for all rows, and not only as many as a page can show.
    * @returns {Promise<void>}
    */
   async run(text, reader, whole = false) {
-    let started = () => {};
-    this.started = new Promise((resolve) => (started = resolve));
+    let settle = () => {};
+    this.started = new Promise((resolve) => (settle = resolve));
+    this.request = new AbortController();
     const attempt = async () => {
       await this.open();
-      await stream("run", { connection: this.id, text, whole }, { ...reader, started, state: (state) => this.become(this.id, state) });
+      this.used = true;
+      const own = { started: settle, state: (/** @type {State} */ state) => this.become(this.id, state) };
+      await stream("run", { connection: this.id, text, whole }, { ...reader, ...own }, this.request.signal);
     };
+    const { used } = this;
     try {
       // One that ended before its first statement can be replaced with nothing lost.
-      await attempt().catch((error) => (!this.used && this.forgetIfEnded(error) ? attempt() : Promise.reject(error)));
-      this.used = true;
+      await attempt().catch((error) => (!used && hasEnded(error) ? this.replace().then(attempt) : Promise.reject(error)));
     } catch (error) {
-      this.used = !this.forgetIfEnded(error) && !!this.id;
+      if (hasEnded(error)) this.become(this.id);
       throw error;
     } finally {
-      started();
+      settle();
     }
-  }
-
-  /**
-   * @param {unknown} error
-   * @returns {boolean}
-   */
-  forgetIfEnded(error) {
-    const ended = error instanceof Failure && error.fault.class === "CONNECTION_ENDED";
-    if (ended) this.become("");
-    return ended;
   }
 
   /** @returns {Promise<void>} */
   async cancel() {
-    await this.started;
-    await post("cancel", { connection: this.id });
+    // A browser has only so many requests to a host at once, and other tabs may hold them all. Hanging up cancels too.
+    const { request } = this;
+    const unanswered = new Failure({ message: "The request was dropped to cancel it, so it is not known whether the last statement took effect." });
+    const timer = setTimeout(() => request.abort(unanswered), cancelPatience);
+    try {
+      await this.started;
+      if (!request.signal.aborted) await post("cancel", { connection: this.id }, { signal: request.signal });
+    } catch (error) {
+      if (error !== unanswered) throw error;
+    } finally {
+      clearTimeout(timer);
+    }
   }
+}
+
+/**
+ * @param {unknown} error
+ * @returns {boolean}
+ */
+export function hasEnded(error) {
+  return error instanceof Failure && error.fault.class === "CONNECTION_ENDED";
 }

@@ -91,6 +91,14 @@ export function fullName(name) {
 }
 
 /**
+ * @param {string} path
+ * @returns {string} Its last two parts.
+ */
+export function shortPath(path) {
+  return path.split("/").filter(Boolean).slice(-2).join("/");
+}
+
+/**
  * @param {string} text A name with dots, whose parts may be in backticks.
  * @returns {TableName | undefined} Nothing unless it has three parts.
  */

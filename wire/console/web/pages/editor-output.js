@@ -18,7 +18,8 @@ export class Output {
   steps = [];
   /** @type {Table | undefined} The rows of the statement that runs. */
   table;
-  mayHaveChangedNames = false;
+  /** The number of the last statement that was no query. It might write twice if run again, and those before it might read other rows. */
+  lastChange = 0;
   notices = h("div", "notices");
 
   /** @type {Reader} */
@@ -28,7 +29,7 @@ export class Output {
     done: (outcome) => {
       const number = (this.steps.at(-1)?.number ?? 0) + 1;
       this.steps = [...this.steps.slice(1 - maxSteps), { number, outcome, table: this.table }];
-      this.mayHaveChangedNames ||= !this.table || !outcome.tag.startsWith("SELECT");
+      if (!this.table || !outcome.tag.startsWith("SELECT")) this.lastChange = number;
       this.table = undefined;
     },
     notice: ({ severity, message }) => {
@@ -55,7 +56,6 @@ export class Output {
    * @returns {number | undefined} Where in the text it lies, or else where its statement starts.
    */
   placeOf(fault) {
-    if (fault.class === "CONNECTION_ENDED") return undefined;
     const start = this.steps.at(-1)?.outcome.end ?? 0;
     return fault.position ?? start + (/^(?:[\s;]|--.*|\/\*[^]*?\*\/)*/.exec(this.text.slice(start))?.[0].length ?? 0);
   }
@@ -63,6 +63,8 @@ export class Output {
   /** @param {HTMLElement} [error] */
   finish(error) {
     const { steps } = this;
+    // An error may have rolled back what the queries read.
+    if (error && steps.length) this.lastChange = Infinity;
     const body = h("div", "fill");
     const show = (/** @type {string} */ index) => fill(body, this.view(steps[Number(index)]));
     const first = steps.findLastIndex((step) => step.table);
@@ -80,22 +82,22 @@ export class Output {
    * @param {Step} step
    * @returns {HTMLElement}
    */
-  view({ outcome, table }) {
+  view({ number, outcome, table }) {
     const timing = [duration(outcome.millis), " · ", h("a", { href: href("queries", { id: outcome.statementId }) }, "Profile")];
     if (!table) return h("div", "done", h("span", "badge good", outcome.tag), h("span", "muted", timing));
     const rows = outcome.more ? `The first ${count(table.rows.length)} rows` : counted(table.rows.length, "row");
-    return resultView(table, [rows, outcome.cut && ", long values cut", " · ", ...timing], this.downloadButton(outcome, table));
+    return resultView(table, [rows, outcome.cut && ", long values cut", " · ", ...timing], this.downloadButton(outcome, table, number > this.lastChange));
   }
 
   /**
    * @param {Outcome} outcome
    * @param {Table} table
+   * @param {boolean} repeatable
    * @returns {HTMLElement}
    */
-  downloadButton(outcome, table) {
+  downloadButton(outcome, table, repeatable) {
     if (!outcome.more && !outcome.cut) return button("Download CSV", () => saveCsv(table));
-    // Anything but a query, such as INSERT ... RETURNING, might write twice.
-    if (!outcome.tag.startsWith("SELECT")) return button("Download what is shown as CSV", () => saveCsv(table));
+    if (!repeatable) return button("Download what is shown as CSV", () => saveCsv(table));
     const statement = this.text.slice(outcome.start, outcome.end);
     const all = button("Download all as CSV", () => this.downloadWhole(statement).catch((error) => this.place.prepend(errorBox(error))));
     all.title = "Runs the query again, without a limit";

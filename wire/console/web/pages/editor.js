@@ -1,19 +1,19 @@
 // The SQL editor. There is one for the life of the tab, so its results and connection outlast a look at another page.
 
 import { Failure } from "../lib/api.js";
-import { Connection } from "../lib/connection.js";
+import { Connection, hasEnded } from "../lib/connection.js";
 import { CsvFile } from "../lib/csv.js";
 import { fill, h } from "../lib/dom.js";
 import { counted, duration, fullName, sqlName } from "../lib/format.js";
 import { href } from "../lib/route.js";
-import { CodeBox } from "../parts/codebox.js";
+import { Drafts } from "../parts/drafts.js";
 import { CatalogTree } from "../parts/tree.js";
 import { button, errorBox, nothing, select } from "../parts/widgets.js";
 import { Output } from "./editor-output.js";
 
 /** @import {Reader} from "../lib/api.js" */
+/** @import {Child} from "../lib/dom.js" */
 
-const draftKey = "deltasql.draft";
 const runKeys = navigator.platform.startsWith("Mac") ? "⌘ Enter" : "Ctrl Enter";
 
 const example = `SELECT date_add(DATE '2025-01-01', int(id)) AS day,
@@ -47,9 +47,9 @@ class Editor {
   waiting = "";
   running = false;
   connection = new Connection(() => this.showState());
-  code = new CodeBox(sessionStorage.getItem(draftKey) ?? "", saveDraft);
+  drafts = new Drafts(() => this.labelRunButton());
   tree = new CatalogTree((name) =>
-    h("button", { type: "button", title: `Insert ${fullName(name)}`, click: () => this.code.type(fullName(name)) }, name.table));
+    h("button", { type: "button", title: `Insert ${fullName(name)}`, click: () => this.drafts.current.type(fullName(name)) }, name.table));
   runButton = button("Run", () => this.run(), "primary");
   cancelButton = button("Cancel", () => this.connection.cancel().catch((error) => fill(this.progress, errorBox(error))));
   progress = h("span", "muted progress");
@@ -59,7 +59,7 @@ class Editor {
     button("Try an example", () => this.tryExample())));
   element = h("div", { class: "content fill", keydown: (event) => this.press(event) },
     h("div", "toolbar bar", this.runButton, this.cancelButton, h("kbd", {}, runKeys), this.progress, this.state),
-    this.code.element, this.output);
+    this.drafts.bar, this.drafts.frame, this.output);
 
   constructor() {
     this.cancelButton.disabled = true;
@@ -73,10 +73,15 @@ class Editor {
     this.tree.attach(root, this.element);
     this.tree.load();
     this.connection.open().catch((error) => fill(this.state, h("span", "problem", error.message)));
-    this.code.input.focus();
-    if (this.waiting) this.code.append(this.waiting);
+    if (this.waiting) this.drafts.add(this.waiting);
     this.waiting = "";
-    this.code.follow();
+    this.drafts.current.input.focus();
+    this.drafts.current.follow();
+  }
+
+  labelRunButton() {
+    const label = this.drafts.current.chosen().selected ? "Run selection" : "Run";
+    if (this.runButton.textContent !== label) fill(this.runButton, label);
   }
 
   /** @param {KeyboardEvent} event */
@@ -88,7 +93,7 @@ class Editor {
   }
 
   tryExample() {
-    this.code.append(example);
+    this.drafts.add(example);
     this.run();
   }
 
@@ -98,10 +103,9 @@ class Editor {
       fill(this.state, h("span", "muted", "Not connected"));
       return;
     }
-    this.code.dialect = state.dialect;
-    this.code.paint();
+    this.drafts.setDialect(state.dialect);
     const setDialect = (/** @type {string} */ dialect) =>
-      this.execute(`SET dialect = '${dialect}'`, {}).catch((error) => fill(this.output, errorBox(error))).finally(() => this.showState());
+      this.execute(`SET dialect = '${dialect}'`, {}).catch((error) => fill(this.output, this.explain(error))).finally(() => this.showState());
     fill(this.state,
       state.transaction === "open" && h("span", "badge warn", "In a transaction"),
       state.transaction === "failed" && h("span", "badge bad", "Transaction failed: ROLLBACK"),
@@ -119,14 +123,20 @@ class Editor {
   async execute(text, reader, download) {
     if (this.running) throw new Failure({ message: "A statement is still running." });
     const start = performance.now();
-    const clock = setInterval(() => fill(this.progress, download?.() ?? `Running for ${duration(performance.now() - start)}`), 100);
+    let done = 0;
+    /** @type {Reader["done"]} */
+    const countDone = (outcome) => {
+      done++;
+      reader.done?.(outcome);
+    };
+    const clock = setInterval(() => fill(this.progress, download?.() ?? `Running for ${duration(performance.now() - start)}${done ? `, ${counted(done, "statement")} done` : ""}`), 100);
     const setRunning = (/** @type {boolean} */ running) => {
       this.running = this.runButton.disabled = running;
       this.cancelButton.disabled = !running;
     };
     setRunning(true);
     try {
-      await this.connection.run(text, reader, !!download);
+      await this.connection.run(text, { ...reader, done: countDone }, !!download);
     } finally {
       clearInterval(clock);
       fill(this.progress);
@@ -136,30 +146,47 @@ class Editor {
 
   /** @returns {Promise<void>} */
   async run() {
-    const all = this.code.input.value;
-    const { text, start } = this.code.chosen();
+    const code = this.drafts.current;
+    const all = code.input.value;
+    const { text, start } = code.chosen();
     if (this.running || !text.trim()) return;
-    this.code.unmark();
-    const output = new Output(this.output, text, (statement) => this.download(statement));
+    code.unmark();
+    // The button is about to be disabled, and would drop the focus.
+    if (document.activeElement === this.runButton) code.input.focus();
+    /** @type {string | undefined} */
+    let dialect;
+    const output = new Output(this.output, text, (statement) => this.download(statement, dialect));
     try {
       await this.execute(text, output.reader);
+      dialect = this.connection.state?.dialect;
       output.finish();
     } catch (error) {
       const canceled = error instanceof Failure && error.fault.state === "57014";
-      const place = error instanceof Failure && error.fault.state && !canceled ? output.placeOf(error.fault) : undefined;
+      const place = error instanceof Failure && error.fault.state && !canceled && !hasEnded(error) ? output.placeOf(error.fault) : undefined;
       // The text may have been edited meanwhile.
-      const at = place !== undefined && this.code.input.value === all && this.code.mark(start + place);
-      output.finish(errorBox(error, at && h("div", "muted", `Line ${at.line}, column ${at.column}`)));
+      const at = place !== undefined && code.input.value === all && code.mark(start + place);
+      output.finish(this.explain(error, at && h("div", "muted", `Line ${at.line}, column ${at.column}`)));
     }
-    if (output.mayHaveChangedNames) this.tree.load();
+    if (output.lastChange) this.tree.load();
+  }
+
+  /**
+   * @param {unknown} error
+   * @param {Child} [place]
+   * @returns {HTMLElement}
+   */
+  explain(error, place) {
+    const reconnect = () => this.connection.replace().then(() => fill(this.output), (failure) => fill(this.output, errorBox(failure)));
+    return errorBox(error, hasEnded(error) ? h("p", {}, button("Connect again", reconnect)) : place);
   }
 
   /**
    * Runs a query again, for all its rows. A file that would lack some is not saved.
    * @param {string} statement
+   * @param {string} [dialect] The one that it ran in.
    * @returns {Promise<void>}
    */
-  async download(statement) {
+  async download(statement, dialect) {
     let file = new CsvFile([]);
     let rows = 0;
     /** @type {Reader} */
@@ -170,19 +197,8 @@ class Editor {
         rows++;
       },
     };
+    if (dialect !== this.connection.state?.dialect) throw new Failure({ message: "The dialect has changed, so run the query again first." });
     await this.execute(statement, reader, () => `Downloading: ${counted(rows, "row")}`);
     file.save("result.csv");
-  }
-}
-
-/**
- * The draft survives a reload, and goes with the tab.
- * @param {string} text
- */
-function saveDraft(text) {
-  try {
-    sessionStorage.setItem(draftKey, text);
-  } catch {
-    sessionStorage.removeItem(draftKey); // it is over the browser's quota
   }
 }

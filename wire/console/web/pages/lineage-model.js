@@ -43,6 +43,7 @@ export function lineageOf(tableRows, columnRows) {
     if (!source || !target || !from || !to) return [];
     source.columns.add(from);
     target.columns.add(to);
+    if (source === target && from === to) return [];
     return [/** @type {ColumnLink} */ ({ from: columnId(source.id, from), to: columnId(target.id, to), source: [source.id, from], target: [target.id, to] })];
   });
   return { places, tables, columns };

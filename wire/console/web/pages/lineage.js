@@ -2,10 +2,10 @@
 
 import { fetchRows } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { fullName, words } from "../lib/format.js";
+import { fullName, shortPath, words } from "../lib/format.js";
 import { href } from "../lib/route.js";
 import { Graph } from "../parts/graph.js";
-import { errorBox, nothing } from "../parts/widgets.js";
+import { errorBox, nothing, searchBox } from "../parts/widgets.js";
 import { columnId, lineageOf, trace } from "./lineage-model.js";
 import { describe } from "./tables.js";
 
@@ -50,7 +50,6 @@ async function load(root, { catalog, schema, table, path }, signal) {
   await view.addUnlinkedColumns(signal);
   fill(content, rows.some(({ more }) => more) && h("p", "problem padded", "There is more lineage than this page can load, so some is missing."), view.element);
   view.paint();
-  view.graph.reveal(/** @type {HTMLElement} */ (view.element.querySelector(".card.focus")));
 }
 
 /**
@@ -66,7 +65,7 @@ function linkTo({ id, name }) {
  * @returns {string}
  */
 function shortName({ id, name }) {
-  return name ? `${name.schema}.${name.table}` : id.split("/").filter(Boolean).slice(-2).join("/");
+  return name ? id.replace(/^deltasql\./, "") : shortPath(id);
 }
 
 /**
@@ -77,12 +76,10 @@ function shortName({ id, name }) {
 function placeList({ places }, focus) {
   const sorted = [...places.values()].sort((a, b) => Number(!a.name) - Number(!b.name) || a.id.localeCompare(b.id));
   const links = h("div", "tree");
-  const paint = () => fill(links, sorted.filter(({ id }) => id.toLowerCase().includes(filter.value.trim().toLowerCase())).map((place) =>
+  const paint = (wanted = "") => fill(links, sorted.filter(({ id }) => id.toLowerCase().includes(wanted.trim().toLowerCase())).map((place) =>
     h("a", { class: `leaf ${place.name ? "is-table" : "is-path"}`, href: linkTo(place), title: place.id, "aria-current": place === focus && "true" }, shortName(place))));
-  /** @type {HTMLInputElement} */
-  const filter = h("input", { type: "search", placeholder: "Filter tables", "aria-label": "Filter tables", input: paint });
   paint();
-  return h("aside", "side", filter, links);
+  return h("aside", "side", searchBox("Filter tables", paint), links);
 }
 
 class LineageView {
@@ -155,7 +152,7 @@ class LineageView {
     }
     const hadFocus = this.graph.canvas.contains(document.activeElement);
     this.showReport(sources, uses);
-    this.graph.draw(nodes, edges);
+    this.graph.draw(nodes, edges, nodes[this.places.indexOf(this.focus)].element);
     if (hadFocus) ports.get(start)?.focus({ preventScroll: true });
   }
 

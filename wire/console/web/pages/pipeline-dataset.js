@@ -2,7 +2,7 @@
 
 import { Failure } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { count, counted, localTime, parseTableName, words } from "../lib/format.js";
+import { count, counted, localTime, parseTableName, shortPath, words } from "../lib/format.js";
 import { href } from "../lib/route.js";
 import { sqlBlock } from "../parts/highlight.js";
 import { errorBox, facts, list, meter, statusBadge, tone } from "../parts/widgets.js";
@@ -38,7 +38,7 @@ function kindOf({ name, type }) {
 function shortName({ name, type }) {
   const table = parseTableName(name);
   if (table) return type === "SOURCE" ? `${table.schema}.${table.table}` : table.table;
-  return name.split("/").filter(Boolean).slice(-2).join("/");
+  return shortPath(name);
 }
 
 /**

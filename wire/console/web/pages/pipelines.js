@@ -122,7 +122,7 @@ class PipelineView {
    * @param {NamedRow} pipeline
    * @param {Model} model
    */
-  showHeading(pipeline, { latest }) {
+  showHeading(pipeline, { latest, events }) {
     const name = pipeline.name ?? "";
     const warning = h("p", {}, "Every streaming table is emptied and reads its sources again. What those no longer hold is lost.");
     const buttons = [
@@ -130,12 +130,13 @@ class PipelineView {
       button("Full refresh…", async () => (await dialog(`Refresh ${name} in full?`, warning, "Refresh in full")) && this.act("full-refresh", name)),
       button("Refresh", () => this.act("refresh", name), "primary"),
     ];
-    for (const each of buttons) each.disabled = this.busy || latest?.state === "RUNNING";
+    // With a value each is kept, and with it the focus, which the disabled attribute would drop.
+    for (const each of buttons) Object.assign(each, { value: each.textContent, ariaDisabled: String(this.busy || latest?.state === "RUNNING") });
     const valid = latest?.validateOnly && latest.state === "COMPLETED";
     const about = [`Writes to ${pipeline.target}`, pipeline.schedule, pipeline.last_update && `last run ${localTime(pipeline.last_update)}`];
-    fill(this.heading,
+    refill(this.heading,
       h("div", "titles",
-        h("h1", {}, name, valid ? h("span", "badge good", "Valid") : statusBadge(latest?.state ?? "NEVER_RUN")),
+        h("h1", {}, name, valid ? h("span", "badge good", `Valid at ${localTime(events[0].time)}`) : statusBadge(latest?.state ?? "NEVER_RUN")),
         h("div", "muted", about.filter(Boolean).join(" · ")),
         pipeline.comment && h("p", {}, pipeline.comment)),
       h("div", "toolbar", buttons));
@@ -160,7 +161,7 @@ class PipelineView {
     const nodes = datasets.map((dataset) => ({ id: dataset.name, element: datasetCard(dataset, dataset.name === this.chosen, () => choose(dataset.name)) }));
     this.graph.draw(nodes, datasets.flatMap((dataset) => dataset.inputs.map((from) => ({
       from, to: dataset.name, className: statusOf(dataset) === "RUNNING" ? "flowing" : [from, dataset.name].includes(this.chosen) ? "lit" : "",
-    }))));
+    }))), nodes[Math.max(datasets.findIndex((dataset) => ["FAILED", "RUNNING"].includes(statusOf(dataset) ?? "")), 0)]?.element);
   }
 
   /**
@@ -182,6 +183,7 @@ class PipelineView {
    * @returns {Promise<void>}
    */
   async act(action, pipeline) {
+    if (this.heading.querySelector("[aria-disabled=true]")) return;
     this.busy = true;
     this.refusal = undefined;
     this.repaint();

@@ -5,14 +5,11 @@ import { fill, h, refill } from "../lib/dom.js";
 import { count, duration, localTime } from "../lib/format.js";
 import { href } from "../lib/route.js";
 import { poll } from "../parts/poll.js";
-import { list, meter, nothing, select, tabs } from "../parts/widgets.js";
+import { list, meter, nothing, searchBox, select, tabs } from "../parts/widgets.js";
 import { showQuery } from "./query.js";
-import { statementLink, statementList } from "./query-list.js";
+import { listEnd, statementLink, statementList } from "./query-list.js";
 
 /** @import {NamedRow} from "../lib/api.js" */
-
-/** The server's statements ask for this many. */
-const maxListed = 200;
 
 /** The filter is kept while the user looks at one statement. */
 const filter = { view: "statements", status: "", search: "" };
@@ -32,7 +29,7 @@ export function showQueries(root, { id, digest }, signal) {
       return { view, filter: { ...filter }, rows: await fetchRows(view, { ...filter, digest }, signal) };
     },
     show: ({ view, rows }) => {
-      if (rows.length) refill(body, view === "repeats" ? repeatList(rows) : statementList(rows), rows.length === maxListed && listEnd());
+      if (rows.length) refill(body, view === "repeats" ? repeatList(rows) : statementList(rows), listEnd(rows));
       else if (filter.status || filter.search || digest) fill(body, nothing("No statement matches"));
       else fill(body, nothing("No statements yet", "What you run in the editor, in psql or in any other client appears here as it runs."));
     },
@@ -43,11 +40,7 @@ export function showQueries(root, { id, digest }, signal) {
     filter[key] = value;
     refresh();
   };
-  /** @type {HTMLInputElement} */
-  const search = h("input", {
-    type: "search", placeholder: "Filter by text, user or application", "aria-label": "Filter", value: filter.search,
-    input: () => setter("search")(search.value),
-  });
+  const search = searchBox("Filter by text, user or application", setter("search"), filter.search);
   /** @type {[string, string][]} */
   const statuses = [["", "Any status"], ["RUNNING", "Running"], ["FINISHED", "Finished"], ["FAILED", "Failed"], ["CANCELED", "Canceled"]];
   fill(root, h("div", "content fill",
@@ -57,11 +50,6 @@ export function showQueries(root, { id, digest }, signal) {
         : tabs([["statements", "Latest"], ["repeats", "By digest"]], filter.view, setter("view")),
       h("div", "toolbar", search, select("Status", statuses, filter.status, setter("status")))),
     errors, body));
-}
-
-/** @returns {HTMLElement} */
-function listEnd() {
-  return h("p", "muted", `These are the first ${maxListed}. Use the filter, or query system.query.history.`);
 }
 
 /**

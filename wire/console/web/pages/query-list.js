@@ -42,3 +42,11 @@ export function cancelButton(statement) {
   const cancel = () => fetchRows("cancel", { statementId: statement.statement_id }).catch((error) => dialog("Not canceled", errorBox(error)));
   return h("button", { type: "button", class: "button small", value: statement.statement_id, click: cancel }, "Cancel");
 }
+
+/**
+ * @param {NamedRow[] & {more: boolean}} rows
+ * @returns {HTMLElement | false}
+ */
+export function listEnd(rows) {
+  return rows.more && h("p", "muted", `Only ${rows.length} are listed here. The rest are in system.query.history.`);
+}

@@ -9,7 +9,7 @@ import { sqlBlock } from "../parts/highlight.js";
 import { poll } from "../parts/poll.js";
 import { button, dialog, errorBox, facts, list, meter, nothing, statusBadge } from "../parts/widgets.js";
 import { openInEditor } from "./editor.js";
-import { cancelButton, statementList } from "./query-list.js";
+import { cancelButton, listEnd, statementList } from "./query-list.js";
 
 /** @import {NamedRow} from "../lib/api.js" */
 
@@ -45,10 +45,11 @@ export function showQuery(root, statementId, signal) {
       refill(bar, running && cancelButton(statement),
         statement.parent_statement_id && h("a", { class: "button", href: href("queries", { id: statement.parent_statement_id }) }, "Whole refresh"),
         statement.statement_digest && h("a", { class: "button", href: href("queries", { digest: statement.statement_digest }) }, "Other runs"),
-        button("Open in the editor", () => openInEditor(statement.statement_text ?? "")));
+        // What is left of a cut statement might run, and do something else.
+        !statement.statement_text?.endsWith("<cut>") && button("Open in the editor", () => openInEditor(statement.statement_text ?? "")));
       refill(about, summary(statement), slowest(operators, graph));
       if (flows.length) {
-        refill(plan, h("div", "scroll padded", h("p", "muted", "Each flow of the refresh has its own plan."), statementList(flows.reverse())));
+        refill(plan, h("div", "scroll padded", h("p", "muted", "Each flow of the refresh has its own plan."), statementList(flows.toReversed()), listEnd(flows)));
       } else if (operators.length) {
         if (!graph.element.isConnected) fill(plan, graph.element);
         drawPlans(graph, operators);
@@ -120,10 +121,12 @@ function slowest(operators, graph) {
 function drawPlans(graph, operators) {
   const total = operators.reduce((sum, operator) => sum + Number(operator.time_ms), 0);
   const nodes = operators.map((operator) => ({ id: idOf(operator), element: operatorCard(operator, Number(operator.time_ms) / total || 0) }));
+  const roots = nodes.filter((_, i) => operators[i].parent_id === null);
+  if (roots.length > 1) roots.forEach(({ element }, i) => element.prepend(h("span", "muted", `Plan ${i + 1} of ${roots.length}`)));
   const edges = operators.filter((operator) => operator.parent_id !== null).map((operator) => ({
     from: `${operator.plan_id}.${operator.parent_id}`, to: idOf(operator), width: 1 + Math.log10(1 + Number(operator.output_rows)) * 0.8,
   }));
-  graph.draw(nodes, edges);
+  graph.draw(nodes, edges, nodes[0].element);
 }
 
 /**

@@ -12,8 +12,6 @@ import { openInEditor } from "./editor.js";
 /** @import {TableName} from "../lib/format.js" */
 
 const versionsAtOnce = 100;
-/** The server's statement asks for this many. */
-const sampleRows = 1000;
 
 /**
  * @param {TableName} name
@@ -24,9 +22,8 @@ const sampleRows = 1000;
 export async function rowsView(name, { version, countable }, signal) {
   const table = await fetchTable("rows", { ...name, version }, signal);
   const shown = table.rows.length;
-  const partial = table.more || shown === sampleRows;
-  const summary = h("span", {}, partial ? `The first ${count(shown)} rows` : counted(shown, "row"));
-  if (partial && countable) {
+  const summary = h("span", {}, table.more ? `The first ${count(shown)} rows` : counted(shown, "row"));
+  if (table.more && countable) {
     fetchRows("count", { ...name, version }, signal).then(([all]) => fill(summary, `${count(shown)} of ${counted(all.rows ?? 0, "row")}`), () => {});
   }
   const query = `SELECT * FROM ${fullName(name)}${version === undefined ? "" : ` VERSION AS OF ${version}`};`;
@@ -78,7 +75,7 @@ function entry(commit, choose) {
   return h("li", kind, h("button", { type: "button", value: commit.version, click: () => choose(Number(commit.version)) },
     h("span", "what", h("span", "version", `v${commit.version}`), commit.operation ?? "Unknown operation"),
     h("span", "muted", [localTime(commit.timestamp), commit.userName].filter(Boolean).join(" · ")),
-    changes.length > 0 && h("span", "changes", changes.map(([what, rows]) => h("span", what, `${count(rows)} ${what}`)))));
+    changes.length > 0 && h("span", "changes", changes.map(([what, rows]) => h("span", what.split(" ")[0], `${count(rows)} ${what}`)))));
 }
 
 /**
@@ -88,10 +85,12 @@ function entry(commit, choose) {
 function rowChanges(commit) {
   const metrics = JSON.parse(commit.operationMetrics ?? "{}");
   const merged = "numTargetRowsInserted" in metrics;
+  const { mode, outputMode } = JSON.parse(commit.operationParameters ?? "{}");
+  const replaces = mode === "Overwrite" || outputMode === "Complete" || commit.operation?.includes("REPLACE");
   /** @type {[string, string][]} */
   const changes = [
     // The rows that a MERGE puts out include those that it only copied.
-    ["added", merged ? metrics.numTargetRowsInserted : metrics.numOutputRows],
+    [replaces ? "written over the old" : "added", merged ? metrics.numTargetRowsInserted : metrics.numOutputRows],
     ["updated", metrics.numTargetRowsUpdated ?? metrics.numUpdatedRows],
     ["deleted", metrics.numTargetRowsDeleted ?? metrics.numDeletedRows],
   ];

@@ -2,7 +2,7 @@
 
 import { fetchRows } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { bytes, count, fullName, localTime, words } from "../lib/format.js";
+import { bytes, count, fullName, localTime, sqlName, words } from "../lib/format.js";
 import { href } from "../lib/route.js";
 import { sqlBlock } from "../parts/highlight.js";
 import { CatalogTree } from "../parts/tree.js";
@@ -74,8 +74,14 @@ async function tableView(name, signal) {
     Details: (signal) => detailsView(name, description, detail, signal),
   };
   const body = h("div", "fill");
-  const show = (/** @type {string} */ view) => loadInto(body, signal, views[view]);
-  show("Columns");
+  // Back returns to the tab. It is not in the address, which another site could choose.
+  const show = (/** @type {string} */ view) => {
+    history.replaceState({ view }, "");
+    loadInto(body, signal, views[view]);
+  };
+  const first = Object.hasOwn(views, history.state?.view) ? history.state.view : "Columns";
+  signal.throwIfAborted();
+  show(first);
   const pipeline = info.get("Pipeline");
   return [
     h("div", "heading",
@@ -88,7 +94,7 @@ async function tableView(name, signal) {
         button("Query", () => openInEditor(`SELECT * FROM ${fullName(name)} LIMIT 100;`), "primary"))),
     detail && facts([["Size", bytes(detail.sizeInBytes)], ["Files", count(detail.numFiles)], ["Columns", count(description.columns.length)],
       ["Last changed", localTime(detail.lastModified)], ["Owner", info.get("Owner")]], "figures"),
-    h("div", "tab-bar", tabs(Object.keys(views).map((view) => [view, view]), "Columns", show)),
+    h("div", "tab-bar", tabs(Object.keys(views).map((view) => [view, view]), first, show)),
     body,
   ];
 }
@@ -101,7 +107,7 @@ async function tableView(name, signal) {
  */
 function columnsView({ columns }, required, detail) {
   const role = (/** @type {string} */ key, /** @type {string} */ label, /** @type {NamedRow} */ column) =>
-    JSON.parse(detail?.[key] ?? "[]").includes(column.col_name) && h("span", "badge plain", label);
+    JSON.parse(detail?.[key] ?? "[]").some((/** @type {string} */ name) => [column.col_name, sqlName(column.col_name ?? "")].includes(name)) && h("span", "badge plain", label);
   return h("div", "scroll padded", list(columns, [
     ["", (_, i) => i + 1, "number muted narrow"],
     ["Name", (column) => [column.col_name, role("partitionColumns", "Partition", column), role("clusteringColumns", "Clustering", column)], "name"],

@@ -19,18 +19,19 @@ export class CodeBox {
 
   /**
    * @param {string} text
-   * @param {(text: string) => void} onChange
+   * @param {() => void} onChange
+   * @param {() => void} onSelect
    */
-  constructor(text, onChange) {
+  constructor(text, onChange, onSelect) {
     this.onChange = onChange;
     this.input.value = text;
-    this.paint();
+    for (const type of ["selectionchange", "select", "input", "keyup", "pointerup"]) this.input.addEventListener(type, onSelect);
   }
 
-  /** @returns {{text: string, start: number}} The selection, or without one everything. */
+  /** @returns {{text: string, start: number, selected: boolean}} The selection, or without one everything. */
   chosen() {
     const { value, selectionStart: start, selectionEnd: end } = this.input;
-    return value.slice(start, end).trim() ? { text: value.slice(start, end), start } : { text: value, start: 0 };
+    return start < end ? { text: value.slice(start, end), start, selected: true } : { text: value, start: 0, selected: false };
   }
 
   /**
@@ -43,18 +44,6 @@ export class CodeBox {
       this.input.setRangeText(text, this.input.selectionStart, this.input.selectionEnd, "end");
       this.changed();
     }
-  }
-
-  /**
-   * Adds a statement below the rest, and selects it, so that Run takes it alone.
-   * @param {string} statement
-   */
-  append(statement) {
-    const { value } = this.input;
-    const separator = value.trim() ? "\n\n" : "";
-    this.input.setSelectionRange(value.length, value.length);
-    this.type(separator + statement);
-    if (separator) this.input.setSelectionRange(value.length + separator.length, this.input.value.length);
   }
 
   /**
@@ -80,8 +69,10 @@ export class CodeBox {
     fill(this.marks);
   }
 
-  paint() {
+  /** @param {string} [dialect] */
+  paint(dialect = this.dialect) {
     const { value } = this.input;
+    this.dialect = dialect;
     fill(this.colours, highlight(value, this.dialect));
     fill(this.numbers, value.split("\n").map((_, i) => i + 1).join("\n"));
     this.follow();
@@ -90,7 +81,7 @@ export class CodeBox {
   changed() {
     this.unmark();
     this.paint();
-    this.onChange(this.input.value);
+    this.onChange();
   }
 
   follow() {

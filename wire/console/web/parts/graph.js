@@ -44,9 +44,9 @@ export class Graph {
    * The graph must be in the page, since its cards are measured.
    * @param {GraphNode[]} nodes
    * @param {GraphEdge[]} edges
-   * @returns {SVGPathElement[]} One for each edge.
+   * @param {HTMLElement} [lead] The card to have in view at first.
    */
-  draw(nodes, edges) {
+  draw(nodes, edges, lead) {
     const first = !this.width;
     const focused = [...this.canvas.children].indexOf(/** @type {Element} */ (document.activeElement));
     const lines = svg("svg", "graph-edges");
@@ -71,8 +71,7 @@ export class Graph {
     }
     [this.width, this.height] = this.xy(size).map((end) => end + padding);
     this.settleZoom();
-    if (first && !this.sideways && nodes.length) this.reveal(nodes[0].element);
-    return paths;
+    if (first && lead) this.reveal(lead);
   }
 
   /** @param {HTMLElement} card */
@@ -106,9 +105,14 @@ export class Graph {
   curve(points) {
     const bends = points.slice(1).map((to, i) => {
       const from = points[i];
-      // An edge that closes a cycle runs backwards, and swings out so that its ends can be seen.
-      const reach = to.along >= from.along ? (to.along - from.along) / 2 : 90;
-      return `C${this.xy({ ...from, along: from.along + reach })} ${this.xy({ ...to, along: to.along - reach })} ${this.xy(to)}`;
+      if (to.along >= from.along) {
+        const middle = (from.along + to.along) / 2;
+        return `C${this.xy({ ...from, along: middle })} ${this.xy({ ...to, along: middle })} ${this.xy(to)}`;
+      }
+      // An edge that closes a cycle runs back through the margin, where no card hides it.
+      const [out, back, across] = [from.along + padding / 2, to.along - padding / 2, -padding / 2];
+      const corners = [{ ...from, along: out }, { along: out, across }, { along: back, across }, { ...to, along: back }, to];
+      return corners.map((corner) => `L${this.xy(corner)}`).join("");
     });
     return `M${this.xy(points[0])}${bends.join("")}${this.sideways ? "m-6,-4l6,4l-6,4" : ""}`;
   }

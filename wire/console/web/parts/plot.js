@@ -14,8 +14,9 @@ import { svg } from "../lib/dom.js";
  * @property {boolean} [whole] Whether y counts things.
  */
 
-const margin = { top: 12, right: 28, bottom: 30, left: 64 };
+const margin = { top: 12, right: 28, bottom: 30 };
 const characterWidth = 7;
+const day = 86_400_000;
 
 /**
  * @param {Plot} plot
@@ -30,9 +31,11 @@ export function drawPlot(plot, width, height) {
 
   const yTicks = ticks(...extent([...data.map((d) => d.y), ...(shape === "bar" ? [0] : [])]), (bottom - margin.top) / 45, plot.whole);
   const y = scale(yTicks[0], yTicks[yTicks.length - 1], bottom, margin.top);
-  const [low, high] = labels ? [-0.5, labels.length - 0.5] : extent(data.map((d) => d.x));
-  const x = scale(low, high, margin.left + (labels ? 0 : 8), right);
-  const xTicks = labels ? labelTicks(labels, x(1) - x(0)) : (plot.times ? timeTicks : numberTicks)(low, high, (right - margin.left) / 130);
+  const yLabels = axisLabels(yTicks);
+  const left = Math.max(...yLabels.map((label) => label.length), 4) * characterWidth + 16;
+  const [low, high] = labels ? [-0.5, labels.length - 0.5] : extent(data.map((d) => d.x), plot.times ? day : 1);
+  const x = scale(low, high, left + (labels ? 0 : 8), right);
+  const xTicks = labels ? labelTicks(labels, x(1) - x(0)) : (plot.times ? timeTicks : numberTicks)(low, high, (right - left) / 130);
 
   const marks = series.map((one, s) => {
     const note = (/** @type {Datum} */ d) => svg("title", {}, d.note);
@@ -46,9 +49,9 @@ export function drawPlot(plot, width, height) {
     return [line, ...one.data.map((d) => svg("circle", { cx: x(d.x), cy: y(d.y), r: 3, class: faint ? "faint" : null }, note(d)))];
   });
   return svg("svg", { class: "plot", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `A ${shape} chart` },
-    axisLabels(yTicks).map((label, i) => [
-      svg("line", { x1: margin.left, x2: right, y1: y(yTicks[i]), y2: y(yTicks[i]), class: yTicks[i] === 0 ? "zero" : null }),
-      svg("text", { x: margin.left - 8, y: y(yTicks[i]) + 4, "text-anchor": "end" }, label),
+    yLabels.map((label, i) => [
+      svg("line", { x1: left, x2: right, y1: y(yTicks[i]), y2: y(yTicks[i]), class: yTicks[i] === 0 ? "zero" : null }),
+      svg("text", { x: left - 8, y: y(yTicks[i]) + 4, "text-anchor": "end" }, label),
     ]),
     xTicks.map(([at, label]) => svg("text", { x: x(at), y: bottom + 19, "text-anchor": "middle" }, label)),
     marks.map((shapes, s) => svg("g", `series series-${s}`, shapes)));
@@ -56,12 +59,13 @@ export function drawPlot(plot, width, height) {
 
 /**
  * @param {number[]} values
+ * @param {number} [unit] How far it reaches around a lone value.
  * @returns {[number, number]} A range that is never empty.
  */
-function extent(values) {
+function extent(values, unit = 1) {
   const low = values.reduce((a, b) => Math.min(a, b));
   const high = values.reduce((a, b) => Math.max(a, b));
-  const pad = low === high ? Math.max(1, Math.abs(low) * 1e-6) : 0;
+  const pad = low === high ? Math.max(unit, Math.abs(low) * 1e-6) : 0;
   return [low === 0 ? 0 : low - pad, high + pad];
 }
 
@@ -73,7 +77,8 @@ function extent(values) {
  * @returns {(value: number) => number}
  */
 function scale(low, high, from, to) {
-  return (value) => from + ((value - low) / (high - low)) * (to - from);
+  // Halves can be subtracted without overflow.
+  return (value) => from + ((value / 2 - low / 2) / (high / 2 - low / 2)) * (to - from);
 }
 
 /**
@@ -98,7 +103,8 @@ function ticks(low, high, about, whole = false) {
  * @returns {string[]} Short labels, unless two would be alike.
  */
 function axisLabels(values) {
-  const notation = Math.max(...values.map(Math.abs)) >= 1e5 ? "compact" : "standard";
+  const largest = Math.max(...values.map(Math.abs));
+  const notation = largest >= 1e15 || largest < 1e-4 ? "scientific" : largest >= 1e5 ? "compact" : "standard";
   const short = values.map((value) => value.toLocaleString("en-US", { notation, useGrouping: "min2", maximumSignificantDigits: 5 }));
   return new Set(short).size === short.length ? short : values.map((value) => String(Number(value.toPrecision(15))));
 }
@@ -121,12 +127,11 @@ function numberTicks(low, high, about) {
  * @returns {[number, string][]}
  */
 function timeTicks(low, high, about) {
-  const day = 86_400_000;
   const rough = (high - low) / Math.max(about, 2);
   if (rough > 14 * day) return monthTicks(low, high, rough / (30 * day));
-  const steps = [1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, 12 * 3600].map((seconds) => seconds * 1000);
+  const steps = [0.001, 0.01, 0.1, 1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, 12 * 3600].map((seconds) => seconds * 1000);
   const step = steps.find((size) => size >= rough) ?? Math.ceil(rough / day) * day;
-  const [from, to] = step >= day ? [0, 10] : step >= 60_000 ? [5, 16] : [11, 19];
+  const [from, to] = step >= day ? [0, 10] : step >= 60_000 ? [5, 16] : [11, step >= 1000 ? 19 : 23];
   const first = Math.ceil(low / step);
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => {
     const at = (first + i) * step;

@@ -3,7 +3,7 @@
 import { fetchRows } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { fullName } from "../lib/format.js";
-import { errorBox } from "./widgets.js";
+import { errorBox, searchBox } from "./widgets.js";
 
 /** @import {TableName} from "../lib/format.js" */
 /** @typedef {{name: string, error?: unknown, schemas: Map<string, {name: TableName, type: string}[]>}} Catalog */
@@ -36,7 +36,7 @@ export class CatalogTree {
   /** @type {Map<string, boolean>} The branches that the user has opened or closed. */
   toggled = new Map();
   current = "";
-  filter = h("input", { type: "search", placeholder: "Filter tables", "aria-label": "Filter tables", input: () => this.paint() });
+  filter = searchBox("Filter tables", () => this.paint());
   scrolled = 0;
   /** @type {HTMLElement} */
   branches = h("div", { class: "tree", scroll: () => (this.scrolled = this.branches.scrollTop) });
@@ -65,6 +65,7 @@ export class CatalogTree {
       for (const row of await fetchRows("catalogs")) catalogs.push(await loadCatalog(row.catalog ?? ""));
       this.catalogs = catalogs;
       this.paint();
+      this.branches.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
     } catch (error) {
       fill(this.branches, errorBox(error));
     }

@@ -94,6 +94,16 @@ export function select(label, choices, first, choose) {
 }
 
 /**
+ * @param {string} label
+ * @param {(text: string) => void} search
+ * @param {string} [first]
+ * @returns {HTMLInputElement}
+ */
+export function searchBox(label, search, first = "") {
+  return h("input", { type: "search", placeholder: label, "aria-label": label, value: first, input: (event) => search(event.target.value) });
+}
+
+/**
  * Labelled values, without the empty ones.
  * @param {[string, Child][]} pairs
  * @param {"facts" | "figures"} [look] A list, or a row of large numbers.
