@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,8 +12,11 @@ import (
 	"github.com/deltasql/deltasql/types"
 )
 
-// An expression is cut off at this length, since shared parts can make its text exponential.
-const maxExprText = 2000
+// An expression is cut off at one of these lengths, since shared parts can make its text exponential.
+const (
+	maxExprText   = 2000
+	maxStoredText = 4 << 20
+)
 
 // Explain draws a query as an indented tree, followed by its subplans.
 func Explain(q *Query) string { return Annotate(q, func(Node) string { return "" }) }
@@ -28,10 +32,20 @@ func Annotate(q *Query, note func(Node) string) string {
 	return strings.TrimSuffix(x.text.String(), "\n")
 }
 
-// Text spells an expression, for a message and as a stored format: a stream's state and a materialized
-// view's stored groups are known by the Text of their expressions. The spelling of a node, of a constant,
-// and of a function's main name must therefore never change, nor maxExprText.
+// Text spells an expression for a message.
 func Text(e Expr) string { return (&explainer{}).expr(e) }
+
+// StoredText is Text with a digest in place of what is too long. It is a stored format: a stream's state and a
+// materialized view's groups are known by it, so the spelling of a node, of a constant and of a function's main
+// name must never change.
+func StoredText(e Expr) string {
+	var text strings.Builder
+	(&explainer{whole: true}).write(&text, e)
+	if text.Len() > maxExprText {
+		return fmt.Sprintf("%x", sha256.Sum256([]byte(text.String())))
+	}
+	return text.String()
+}
 
 type explainer struct {
 	text     strings.Builder
@@ -42,6 +56,8 @@ type explainer struct {
 	// shows, unless nil, chooses the constants to spell. listBytes, unless 0, is about where a list ends.
 	shows     func(*Const) bool
 	listBytes int
+	// whole lets an expression grow to maxStoredText.
+	whole bool
 }
 
 func (x *explainer) node(n Node, depth int) {
@@ -226,7 +242,7 @@ func (x *explainer) expr(e Expr) string {
 }
 
 func (x *explainer) write(text *strings.Builder, e Expr) {
-	if text.Len() > maxExprText {
+	if text.Len() > maxExprText && !x.whole || text.Len() > maxStoredText {
 		return
 	}
 	open, separator, end := "", ", ", ")"

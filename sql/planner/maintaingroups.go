@@ -107,7 +107,7 @@ func (g *Grouping) Keys() int { return g.keys }
 func (g *Grouping) Layout() string {
 	var parts []string
 	for _, e := range g.input.node.(*plan.Project).Exprs {
-		parts = append(parts, plan.Text(e))
+		parts = append(parts, plan.StoredText(e))
 	}
 	for _, call := range g.calls {
 		parts = append(parts, call.fn.Name)

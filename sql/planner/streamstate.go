@@ -22,7 +22,14 @@ func (in *incremental) share(rows rowSet) func() rowSet {
 func (in *incremental) recall(operator string, meaning []plan.Expr, like []*plan.Column) (rowSet, error) {
 	shape := []string{operator}
 	for _, e := range meaning {
-		shape = append(shape, strings.ToLower(plan.Text(e)))
+		// The case of a name makes no difference, but that of a string does.
+		shape = append(shape, strings.ToLower(plan.StoredText(e)))
+		plan.Any(e, func(part plan.Expr) bool {
+			if c, ok := part.(*plan.Const); ok && c.Value.Type.Contains(types.KindString) {
+				shape = append(shape, plan.StoredText(c))
+			}
+			return false
+		})
 	}
 	fields := make([]types.Field, len(like))
 	for i, c := range like {
