@@ -164,7 +164,8 @@ class LineageView {
    */
   card(place, lit, ports) {
     const title = h("a", { class: "card-head", href: linkTo(place), title: place.id },
-      h("span", "muted", place.type === "PATH" ? "Files" : words(place.type)), h("span", "card-title", shortName(place)));
+      h("span", "muted", place.type === "PATH" ? "Files" : words(place.type), place.name && ` in ${place.name.schema}`),
+      h("span", "card-title", place.name?.table ?? shortName(place)));
     ports.set(place.id, title);
     const shown = [...place.columns].filter((column, i) => i < maxColumns || this.unfolded.has(place.id) || lit.has(columnId(place.id, column)));
     const rows = shown.map((column) => {
