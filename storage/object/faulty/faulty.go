@@ -10,8 +10,8 @@ import (
 	"github.com/deltasql/deltasql/storage/object"
 )
 
-// errInjected is the cause of every failure that a Store makes up.
-var errInjected = errors.New("injected fault")
+// ErrInjected is the cause of every failure that a Store makes up.
+var ErrInjected = errors.New("injected fault")
 
 // Fault is the way in which an operation fails. Only puts tell the kinds apart.
 type Fault uint8
@@ -45,7 +45,7 @@ func (s *Store) fails() bool { return s.left.Add(-1) == 0 }
 // Open implements object.Store.
 func (s *Store) Open(ctx context.Context, path string) (object.Reader, error) {
 	if s.fails() {
-		return nil, errInjected
+		return nil, ErrInjected
 	}
 	return s.inner.Open(ctx, path)
 }
@@ -53,7 +53,7 @@ func (s *Store) Open(ctx context.Context, path string) (object.Reader, error) {
 // Get implements object.Store.
 func (s *Store) Get(ctx context.Context, path string) ([]byte, error) {
 	if s.fails() {
-		return nil, errInjected
+		return nil, ErrInjected
 	}
 	return s.inner.Get(ctx, path)
 }
@@ -61,7 +61,7 @@ func (s *Store) Get(ctx context.Context, path string) ([]byte, error) {
 // Stat implements object.Store.
 func (s *Store) Stat(ctx context.Context, path string) (object.Info, error) {
 	if s.fails() {
-		return object.Info{}, errInjected
+		return object.Info{}, ErrInjected
 	}
 	return s.inner.Stat(ctx, path)
 }
@@ -69,7 +69,7 @@ func (s *Store) Stat(ctx context.Context, path string) (object.Info, error) {
 // List implements object.Store.
 func (s *Store) List(ctx context.Context, dir, from string) ([]object.Info, error) {
 	if s.fails() {
-		return nil, errInjected
+		return nil, ErrInjected
 	}
 	return s.inner.List(ctx, dir, from)
 }
@@ -86,7 +86,7 @@ func (s *Store) Replace(ctx context.Context, path string) (object.Writer, error)
 
 func (s *Store) start(do func() (object.Writer, error)) (object.Writer, error) {
 	if s.fails() {
-		return nil, errInjected
+		return nil, ErrInjected
 	}
 	w, err := do()
 	if err != nil {
@@ -111,17 +111,17 @@ func (s *Store) put(do func() error) error {
 	}
 	switch s.fault {
 	case Refused:
-		return errInjected
+		return ErrInjected
 	case UnknownLanded:
 		_ = do()
 	}
-	return fmt.Errorf("%w: %w", object.ErrOutcomeUnknown, errInjected)
+	return fmt.Errorf("%w: %w", object.ErrOutcomeUnknown, ErrInjected)
 }
 
 // Delete implements object.Store.
 func (s *Store) Delete(ctx context.Context, path string) error {
 	if s.fails() {
-		return errInjected
+		return ErrInjected
 	}
 	return s.inner.Delete(ctx, path)
 }
@@ -134,7 +134,7 @@ type writer struct {
 func (w writer) Write(p []byte) (int, error) {
 	if w.store.fails() {
 		n, _ := w.Writer.Write(p[:len(p)/2])
-		return n, errInjected
+		return n, ErrInjected
 	}
 	return w.Writer.Write(p)
 }
@@ -142,7 +142,7 @@ func (w writer) Write(p []byte) (int, error) {
 func (w writer) Commit() (object.Info, error) {
 	if w.store.fails() {
 		w.Abort()
-		return object.Info{}, errInjected
+		return object.Info{}, ErrInjected
 	}
 	return w.Writer.Commit()
 }
@@ -150,7 +150,7 @@ func (w writer) Commit() (object.Info, error) {
 // Sync implements object.Store.
 func (s *Store) Sync(ctx context.Context, dir string) error {
 	if s.fails() {
-		return errInjected
+		return ErrInjected
 	}
 	return s.inner.Sync(ctx, dir)
 }
