@@ -65,10 +65,10 @@ func (s *copyScanner) scan() (bool, error) {
 
 func (s *copyScanner) expectEnd() error {
 	_, err := s.in.Peek(1)
-	switch {
-	case err == nil:
+	if err == nil {
 		return s.malformed("the mark of the end is followed by more data")
-	case err == io.EOF: //nolint:errorlint // a failure can wrap it
+	}
+	if err == io.EOF { //nolint:errorlint // a failure can wrap it
 		return nil
 	}
 	return err
