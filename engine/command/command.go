@@ -40,6 +40,8 @@ type Env struct {
 	MergeSchema bool
 	// EngineInfo and UserMetadata go into the history of the tables that are written.
 	EngineInfo, UserMetadata string
+	// StatementID goes into their lineage.
+	StatementID string
 	// RecursionLevels bounds a recursive query.
 	RecursionLevels int
 	// AppID and AppVersion, if set, make writes idempotent.

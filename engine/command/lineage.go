@@ -78,7 +78,7 @@ func (e *Env) recordLineage(w *txn.Write, reads []resolve.Read, columns [][]plan
 			}
 		}
 	}
-	w.AfterCommit(e.Lineage.Prepare(write, e.tracing.run))
+	w.AfterCommit(e.Lineage.Prepare(write, lineage.Origin{Statement: e.StatementID, Run: e.tracing.run}))
 }
 
 func datasetOf(entry *catalog.Entry, location string) lineage.Dataset {

@@ -64,7 +64,7 @@ func lineageColumns(ofColumns bool) []lineageColumn {
 		{"event_date", types.Date, func(e *edge) any { return e.Time.UnixMicro() / microsPerDay }},
 		{"record_id", types.String, func(e *edge) any { return e.ID + "-" + strconv.Itoa(e.number) }},
 		{"event_id", types.String, func(e *edge) any { return e.ID }},
-		{"statement_id", types.String, unknown},
+		{"statement_id", types.String, func(e *edge) any { return e.Statement }},
 		{"entity_metadata", entityMetadata, func(e *edge) any {
 			if e.Write.Pipeline == "" {
 				return nil

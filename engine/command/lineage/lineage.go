@@ -9,7 +9,7 @@ import (
 // Keeper is a server's own Log, or the Shared one of several.
 type Keeper interface {
 	// Prepare returns a function that records a commit of w, and a key that equal writes share.
-	Prepare(w *Write, run string) (key string, record func())
+	Prepare(w *Write, by Origin) (key string, record func())
 	// Read returns the events that are kept, oldest first. The caller must not change their writes.
 	Read(context.Context) ([]Event, error)
 	// Close ends the recording.
@@ -53,11 +53,18 @@ type Write struct {
 	Pipeline string `json:"pipeline,omitempty"`
 }
 
+// Origin is what made one commit.
+type Origin struct {
+	// Statement is its id in the query history.
+	Statement string `json:"statement,omitempty"`
+	// Run is the id of the refresh that wrote, if one did.
+	Run string `json:"run,omitempty"`
+}
+
 // Event is one commit of a Write.
 type Event struct {
 	ID   string    `json:"id"`
 	Time time.Time `json:"time"`
-	// Run is the id of the refresh that wrote, if one did.
-	Run   string `json:"run,omitempty"`
+	Origin
 	Write *Write `json:"-"`
 }

@@ -50,7 +50,7 @@ type series struct {
 }
 
 // eventBytes is about what a line takes besides its Write.
-const eventBytes = 128
+const eventBytes = 176
 
 func (s *series) eventSize() int { return len(s.text) + eventBytes }
 
@@ -96,15 +96,15 @@ func spell(w *Write) string {
 	return string(encoded)
 }
 
-func newEvent(w *Write, run string) Event {
-	return Event{ID: uuid.NewString(), Time: time.Now().UTC(), Run: run, Write: w}
+func newEvent(w *Write, by Origin) Event {
+	return Event{ID: uuid.NewString(), Time: time.Now().UTC(), Origin: by, Write: w}
 }
 
 // Prepare implements Keeper.
-func (l *Log) Prepare(w *Write, run string) (key string, record func()) {
+func (l *Log) Prepare(w *Write, by Origin) (key string, record func()) {
 	text := spell(w)
 	return text, func() {
-		event := newEvent(w, run)
+		event := newEvent(w, by)
 		stored := appendLine(nil, text, event)
 		l.mu.Lock()
 		defer l.mu.Unlock()

@@ -22,7 +22,7 @@ func openLog(t *testing.T, path string) *Log {
 }
 
 func write(l *Log, target string) {
-	_, record := l.Prepare(&Write{Target: Dataset{Type: Path, Path: target}}, "")
+	_, record := l.Prepare(&Write{Target: Dataset{Type: Path, Path: target}}, Origin{})
 	record()
 }
 

@@ -66,9 +66,9 @@ func Share(c *catalog.Catalog, maxBytes int, logger *slog.Logger) *Shared {
 }
 
 // Prepare implements Keeper.
-func (l *Shared) Prepare(w *Write, run string) (key string, record func()) {
+func (l *Shared) Prepare(w *Write, by Origin) (key string, record func()) {
 	text := spell(w)
-	return text, func() { l.add(text, newEvent(w, run)) }
+	return text, func() { l.add(text, newEvent(w, by)) }
 }
 
 // Import adds the events of a server's own Log.
