@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"testing"
 	"time"
@@ -34,6 +35,9 @@ func StartPostgres(t testing.TB) *Postgres {
 	t.Helper()
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
 	if path, err := exec.LookPath("initdb"); err == nil {
+		// The other programs lie beside it, but not always beside a link to it.
+		path, err = filepath.EvalSymlinks(path)
+		Must(t, err)
 		found = append(found, path)
 	}
 	if len(found) == 0 {
@@ -121,6 +125,15 @@ func (p *Postgres) exec(sql string) error {
 func (p *Postgres) Exec(sql string) {
 	p.t.Helper()
 	Must(p.t, p.exec(sql))
+}
+
+// Dump returns statements from which Exec makes the first database's tables again.
+func (p *Postgres) Dump() (sql string) {
+	p.t.Helper()
+	out, err := exec.Command(filepath.Join(p.bin, "pg_dump"), "--inserts", "--no-owner", p.URL).Output()
+	Must(p.t, err)
+	// Comments and psql's own commands go. So do the settings, which differ between versions.
+	return regexp.MustCompile(`(?m)^(--|\\|SET |$).*\n`).ReplaceAllString(string(out), "")
 }
 
 // NewCatalog returns the URL of another empty place for a catalog: a schema in the first database.

@@ -82,7 +82,7 @@ func raiseFirstByte(records []byte) []byte {
 // The formats that are not here have this test in their own packages.
 func TestNewerFormatsAreRefused(t *testing.T) {
 	const version = `\{"version":`
-	files := store(t, latest(t))
+	files := store(t, latest(t), nil)
 	for _, c := range []struct {
 		format     string
 		change     func(*testing.T, stored) engine.Config

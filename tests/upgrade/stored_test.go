@@ -3,19 +3,26 @@ package upgrade
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"io/fs"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/deltasql/deltasql/catalog"
+	"github.com/deltasql/deltasql/catalog/postgres"
 	"github.com/deltasql/deltasql/engine"
 	"github.com/deltasql/deltasql/internal/testenv"
 	"github.com/deltasql/deltasql/sql/ast"
 	"github.com/deltasql/deltasql/sql/parser"
+	"github.com/deltasql/deltasql/storage/object"
+	"github.com/deltasql/deltasql/storage/object/faulty"
 	"github.com/deltasql/deltasql/storage/object/inmemory"
 	"github.com/deltasql/deltasql/tests/sqllogic"
 )
@@ -24,39 +31,76 @@ const (
 	bucketURL = "s3://lake/"
 	// The names of the stored files begin with one of these.
 	inData, inBucket = "data/", "bucket/"
+	// dumpName is the one other name, of what a shared catalog had in PostgreSQL.
+	dumpName = "catalog.sql"
+	// A release has an archive for each kind of catalog.
+	ownArchive, sharedArchive = "stored.zip", "shared.zip"
 )
 
 // stored is all the files that a server has left, by name.
 type stored map[string][]byte
 
-// newBucket gives every file one time, since loaders remember the times of theirs.
+// newBucket gives every file one time, since loaders remember the times of theirs. No log of that time expires.
 func newBucket() *inmemory.Store {
 	bucket := inmemory.New()
-	bucket.Now = func() time.Time { return time.Date(2025, 3, 1, 0, 0, 0, 0, time.UTC) }
+	bucket.Now = func() time.Time { return time.Date(2200, 3, 1, 0, 0, 0, 0, time.UTC) }
 	return bucket
 }
 
-// store runs a release's script on today's server.
-func store(t *testing.T, release string) stored {
-	script, err := os.ReadFile(filepath.Join("testdata", release, "store.sql"))
+// rationed refuses the commit files that come after the last that is left.
+type rationed struct {
+	object.Store
+	left *atomic.Int64
+}
+
+func (r rationed) PutIfAbsent(ctx context.Context, path string, data []byte) error {
+	if strings.Contains(path, "/_delta_log/") && r.left.Add(-1) < 0 {
+		return faulty.ErrInjected
+	}
+	return r.Store.PutIfAbsent(ctx, path, data)
+}
+
+func runScript(t *testing.T, c *testenv.Client, release, name string) {
+	script, err := os.ReadFile(filepath.Join("testdata", release, name))
 	testenv.Must(t, err)
-	dir, bucket := t.TempDir(), newBucket()
+	for rest := string(script); rest != ""; {
+		var statement string
+		statement, rest = parser.Split(rest, ast.DialectDefault)
+		c.Run(statement)
+	}
+}
+
+func sharedIn(database *testenv.Postgres) func() (catalog.Store, error) {
+	return func() (catalog.Store, error) { return postgres.Open(context.Background(), database.URL) }
+}
+
+// store runs a release's scripts on today's server. Its catalog is in database, unless that is nil.
+func store(t *testing.T, release string, database *testenv.Postgres) stored {
+	dir, bucket, commits := t.TempDir(), newBucket(), new(atomic.Int64)
+	cfg := engine.Config{DataDir: dir, Files: rationed{object.Local(), commits}, Remote: rationed{bucket, commits}, Version: release}
+	if database != nil {
+		cfg.OpenNames, cfg.Warehouse = sharedIn(database), bucketURL+"warehouse"
+	}
 	func() {
-		server, err := sqllogic.StartServer(engine.Config{DataDir: dir, Remote: bucket, Version: release})
+		server, err := sqllogic.StartServer(cfg)
 		testenv.Must(t, err)
 		defer func() { testenv.Must(t, server.Close()) }()
 		c := testenv.Connect(t, server.DSN)
-		for rest := string(script); rest != ""; {
-			var statement string
-			statement, rest = parser.Split(rest, ast.DialectDefault)
-			c.Run(statement)
-		}
+		commits.Store(math.MaxInt64)
+		runScript(t, c, release, "store.sql")
+		commits.Store(1)
+		runScript(t, c, release, "unfinished.sql")
+		c.Fails("SELECT * FROM debits, credits", "UNFINISHED_COMMIT")
 	}()
 	files := stored{}
 	files.add(t, inData, os.DirFS(dir))
 	for _, key := range bucket.Keys(bucketURL) {
-		files[inBucket+strings.TrimPrefix(key, bucketURL)], err = bucket.Get(t.Context(), key)
+		data, err := bucket.Get(t.Context(), key)
 		testenv.Must(t, err)
+		files[inBucket+strings.TrimPrefix(key, bucketURL)] = data
+	}
+	if database != nil {
+		files[dumpName] = []byte(database.Dump())
 	}
 	for name, data := range files {
 		if bytes.Contains(data, []byte(filepath.Base(filepath.Dir(dir)))) {
@@ -75,10 +119,8 @@ func (s stored) add(t *testing.T, prefix string, tree fs.FS) {
 	}))
 }
 
-func archiveOf(release string) string { return filepath.Join("testdata", release, "stored.zip") }
-
-func load(t *testing.T, release string) stored {
-	archive, err := zip.OpenReader(archiveOf(release))
+func load(t *testing.T, release, archiveName string) stored {
+	archive, err := zip.OpenReader(filepath.Join("testdata", release, archiveName))
 	testenv.Must(t, err)
 	defer archive.Close()
 	files := stored{}
@@ -86,7 +128,7 @@ func load(t *testing.T, release string) stored {
 	return files
 }
 
-func (s stored) save(t *testing.T, release string) {
+func (s stored) save(t *testing.T, release, archiveName string) {
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
 	for _, name := range slices.Sorted(maps.Keys(s)) {
@@ -96,13 +138,19 @@ func (s stored) save(t *testing.T, release string) {
 		testenv.Must(t, err)
 	}
 	testenv.Must(t, archive.Close())
-	testenv.Must(t, os.WriteFile(archiveOf(release), packed.Bytes(), 0o666))
+	testenv.Must(t, os.WriteFile(filepath.Join("testdata", release, archiveName), packed.Bytes(), 0o666))
 }
 
-// place copies the files into a new data directory and bucket.
+// place copies the files into a new data directory, bucket and, if need be, PostgreSQL.
 func (s stored) place(t *testing.T) engine.Config {
 	cfg := engine.Config{DataDir: t.TempDir(), Remote: newBucket()}
 	for name, data := range s {
+		if name == dumpName {
+			database := testenv.StartPostgres(t)
+			database.Exec(string(data))
+			cfg.OpenNames = sharedIn(database)
+			continue
+		}
 		if key, remote := strings.CutPrefix(name, inBucket); remote {
 			testenv.Must(t, cfg.Remote.Put(t.Context(), bucketURL+key, data))
 			continue

@@ -1,5 +1,5 @@
 // Package upgrade keeps the promise that what a release stored opens in every later one. Each directory
-// of testdata has one release's files, the script that made them, and checks that go on from them.
+// of testdata has one release's files, the scripts that made them, and checks that go on from them.
 package upgrade
 
 import (
@@ -47,30 +47,36 @@ func TestAddARelease(t *testing.T) {
 	if !version.IsValid("go"+*added) || strings.ContainsAny(*added, "-/") {
 		t.Fatalf("%q is not of the form 1.2.3", *added)
 	}
-	if !slices.Contains(releases(t), *added) {
-		testenv.Must(t, os.CopyFS(filepath.Join("testdata", *added), os.DirFS(filepath.Join("testdata", latest(t)))))
-		testenv.Must(t, os.Remove(archiveOf(*added)))
+	dir, isNew := filepath.Join("testdata", *added), !slices.Contains(releases(t), *added)
+	databases := map[string]*testenv.Postgres{ownArchive: nil, sharedArchive: testenv.StartPostgres(t)}
+	if isNew {
+		testenv.Must(t, os.CopyFS(dir, os.DirFS(filepath.Join("testdata", latest(t)))))
+	} else if archives, _ := filepath.Glob(filepath.Join(dir, "*.zip")); archives != nil {
+		t.Fatalf("%s exists, and what a release stored is never made again", archives[0])
 	}
-	if _, err := os.Stat(archiveOf(*added)); err == nil {
-		t.Fatalf("%s exists, and what a release stored is never made again", archiveOf(*added))
+	for archive, database := range databases {
+		store(t, *added, database).save(t, *added, archive)
 	}
-	store(t, *added).save(t, *added)
 }
 
 func TestEveryReleaseGoesOn(t *testing.T) {
 	for _, release := range releases(t) {
-		files := load(t, release)
+		files := load(t, release, ownArchive)
 		check := func(t *testing.T, script, dsn string) {
 			sqllogic.Pass(t, filepath.Join("testdata", release, script), sqllogic.Options{DSN: dsn})
 		}
-		checkAll := func(t *testing.T, cfg engine.Config) {
-			dsn := sqllogic.Serve(t, cfg)
+		checkAll := func(t *testing.T, cfg engine.Config) (dsn string) {
+			dsn = sqllogic.Serve(t, cfg)
 			check(t, "1-tables.slt", as("admin", dsn))
 			check(t, "2-catalog.slt", as("admin", dsn))
 			check(t, "3-ann.slt", as("ann", dsn))
 			if _, err := pgconn.Connect(t.Context(), strings.Replace(dsn, "admin@", "admin:wrong@", 1)); testenv.StateOf(err) != "28P01" {
 				t.Errorf("a wrong password gives %v", err)
 			}
+			return dsn
+		}
+		checkAsItWas := func(t *testing.T, files stored) {
+			check(t, "4-unfinished.slt", as("admin", checkAll(t, files.place(t))))
 		}
 		withoutCatalog := func(t *testing.T, backup *catalog.Backup) engine.Config {
 			cfg := files.place(t)
@@ -79,7 +85,8 @@ func TestEveryReleaseGoesOn(t *testing.T) {
 			testenv.Must(t, err)
 			return cfg
 		}
-		t.Run(release+"/as it was", func(t *testing.T) { checkAll(t, files.place(t)) })
+		t.Run(release+"/as it was", func(t *testing.T) { checkAsItWas(t, files) })
+		t.Run(release+"/shared", func(t *testing.T) { checkAsItWas(t, load(t, release, sharedArchive)) })
 		t.Run(release+"/from its backup", func(t *testing.T) {
 			backup, err := catalog.DecodeBackup("the backup", files[inBucket+"catalog.backup"])
 			testenv.Must(t, err)

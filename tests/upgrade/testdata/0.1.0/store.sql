@@ -1,4 +1,4 @@
--- Makes stored.zip. Files lie in a bucket, so that no machine's path is stored, and nothing here expires or comes due.
+-- Makes the archives. Files lie in a bucket, so that no machine's path is stored, and nothing here expires or comes due.
 
 -- Tables: a checkpoint, deletion vectors, mapped columns, a change feed, keys, and a commit of two tables.
 CREATE SCHEMA shop COMMENT 'what is sold';
@@ -63,5 +63,9 @@ GRANT USE SCHEMA ON SCHEMA shop TO analysts;
 GRANT SELECT ON large TO analysts;
 GRANT SELECT ON loaded TO ann;
 GRANT READ FILES ON LOCATION 's3://lake/outside' TO ann;
+
+-- For unfinished.sql.
+CREATE TABLE debits (amount INT);
+CREATE TABLE credits (amount INT);
 
 BACKUP CATALOG TO 's3://lake/catalog.backup';
