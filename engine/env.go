@@ -7,6 +7,7 @@ import (
 
 	"github.com/deltasql/deltasql/engine/command"
 	"github.com/deltasql/deltasql/engine/command/resolve"
+	"github.com/deltasql/deltasql/engine/history"
 	"github.com/deltasql/deltasql/engine/settings"
 	"github.com/deltasql/deltasql/engine/system"
 	"github.com/deltasql/deltasql/sql/ast"
@@ -49,7 +50,7 @@ func (c *Conn) newEnvAt(ctx context.Context, place resolve.Place, params []*vect
 	levels, _ := strconv.Atoi(c.settings.Get(settings.RecursionLevels))
 	return &command.Env{
 		RecursionLevels: levels, OnSpark: c.settings.Get(settings.Engine) == "spark", Spark: c.engine.cfg.Spark,
-		Scope: scope, Function: functions, Params: params, ParamTypes: paramTypes, StatementID: runOf(ctx).ID(),
+		Scope: scope, Function: functions, Params: params, ParamTypes: paramTypes, StatementID: history.RunOf(ctx).ID(),
 		SkipRewrites: c.engine.cfg.SkipRewrites, DynamicOverwrite: c.settings.Get(settings.OverwriteMode) == "DYNAMIC",
 		EngineInfo: c.engine.product(), UserMetadata: c.settings.Get(settings.UserMetadata), Use: c.settings.Use,
 		MergeSchema: c.settings.Get(settings.AutoMerge) == "true", TableDefaults: c.settings.TableDefaults(),

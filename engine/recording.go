@@ -10,19 +10,6 @@ import (
 	"github.com/deltasql/deltasql/sql/ast"
 )
 
-type runKey struct{}
-
-// runOf returns the statement or flow that a context belongs to, or nil.
-func runOf(ctx context.Context) *history.Run {
-	run, _ := ctx.Value(runKey{}).(*history.Run)
-	return run
-}
-
-func (e *Engine) beginRun(ctx context.Context, s history.Statement) (context.Context, *history.Run) {
-	ctx, run := e.history.Begin(ctx, s)
-	return context.WithValue(ctx, runKey{}, run), run
-}
-
 // describeForHistory takes a nil tree for text that could not be parsed.
 func (c *Conn) describeForHistory(tree ast.Statement, text string, start time.Time) history.Statement {
 	if tree != nil {
@@ -42,7 +29,7 @@ func (c *Conn) record(ctx context.Context, s *Statement, start time.Time) (conte
 	}
 	described := c.describeForHistory(s.tree, "", start)
 	described.HasParams, described.Dialect = len(s.ParamTypes) > 0, s.dialect
-	return c.engine.beginRun(ctx, described)
+	return c.engine.history.Begin(ctx, described)
 }
 
 // recordFailure is deferred, before guard, around what only counts as a statement if it fails: parsing,

@@ -78,7 +78,7 @@ func (s *session) Close() { s.conn.Close() }
 // Track records a flow, and a refresh that no statement waits for. It also counts and logs each refresh.
 func (s *session) Track(ctx context.Context, work pipeline.Work) (context.Context, func(error)) {
 	e := s.conn.engine
-	parent := runOf(ctx)
+	parent := history.RunOf(ctx)
 	who := parent.Who()
 	who.User, who.Account = s.owner.Name, s.owner.ID
 	described := history.Statement{
@@ -86,13 +86,13 @@ func (s *session) Track(ctx context.Context, work pipeline.Work) (context.Contex
 		Parent: parent, Update: work.Update, Dataset: work.Name.Dotted(),
 	}
 	if work.IsFlow {
-		ctx, run := e.beginRun(ctx, described)
+		ctx, run := e.history.Begin(ctx, described)
 		return ctx, run.End
 	}
 	run := parent
 	if parent == nil {
 		described.Type = history.Refresh
-		ctx, run = e.beginRun(ctx, described)
+		ctx, run = e.history.Begin(ctx, described)
 	}
 	// Plans that run with the owner's rights are not for the eyes of whoever asked.
 	return exec.WithProfile(ctx, nil), func(err error) {

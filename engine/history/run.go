@@ -82,7 +82,15 @@ func (h *History) Begin(ctx context.Context, s Statement) (context.Context, *Run
 	r.who.User, r.who.Application = head(s.User, maxNameBytes), head(s.Application, maxNameBytes)
 	r.profile.Shows = r.showsConstant
 	h.begin(r)
-	return exec.WithProfile(ctx, &r.profile), r
+	return exec.WithProfile(context.WithValue(ctx, runKey{}, r), &r.profile), r
+}
+
+type runKey struct{}
+
+// RunOf returns the statement or flow that a context from Begin belongs to, or nil.
+func RunOf(ctx context.Context) *Run {
+	run, _ := ctx.Value(runKey{}).(*Run)
+	return run
 }
 
 // head copies, so that it does not keep a long script alive.
