@@ -1,7 +1,6 @@
 package txn
 
 import (
-	"context"
 	"errors"
 	"log/slog"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/delta"
 	"github.com/deltasql/deltasql/storage/object"
+	"github.com/deltasql/deltasql/storage/object/faulty"
 	"github.com/deltasql/deltasql/types"
 	"github.com/deltasql/deltasql/vector"
 )
@@ -47,24 +47,9 @@ func (c *client) wantJoint(committed bool) {
 	}
 }
 
-// interrupted calls before ahead of each put of a commit other than a table's first.
-type interrupted struct {
-	object.Store
-	before func() error
-}
-
-func (s *interrupted) PutIfAbsent(ctx context.Context, path string, data []byte) error {
-	if !strings.HasSuffix(path, "00000.json") && s.before != nil {
-		if err := s.before(); err != nil {
-			return err
-		}
-	}
-	return s.Store.PutIfAbsent(ctx, path, data)
-}
-
 // leavePending commits, as a server would that died before it wrote any log.
 func (f *fixture) leavePending(stage func(*client) error) {
-	c := f.on(f.start(&interrupted{object.Local(), func() error { return os.ErrDeadlineExceeded }}))
+	c := f.on(f.start(&faulty.Interrupted{Store: object.Local(), Before: func() error { return os.ErrDeadlineExceeded }}))
 	f.check(errors.Join(stage(c), c.commit()))
 	if _, err := c.Snapshot(f.t.Context(), c.target("a").Location); !sqlerr.HasClass(err, "UNFINISHED_COMMIT") {
 		f.t.Fatalf("a table was read without its part: %v", err)
@@ -112,15 +97,15 @@ func TestAHeldTableKeepsOutTheRestOfAJointCommit(t *testing.T) {
 
 func TestWriteByPathWaitsForAJointCommit(t *testing.T) {
 	f := newFixture(t).tables("a", "b")
-	store := &interrupted{Store: object.Local()}
+	store := &faulty.Interrupted{Store: object.Local()}
 	co := f.start(store)
 	c, byPath := f.on(co), f.on(co)
 	f.check(byPath.write(Target{Location: byPath.target("b").Location}, (*delta.Snapshot).Truncate))
 	f.wantState(byPath.insert("a"), sqlerr.FeatureNotSupported)
 	f.check(c.stageJoint())
 	done := make(chan error, 1)
-	store.before = func() error {
-		store.before = nil
+	store.Before = func() error {
+		store.Before = nil
 		go func() { done <- byPath.commit() }()
 		return nil
 	}

@@ -8,13 +8,14 @@ import (
 
 	"github.com/deltasql/deltasql/storage/delta"
 	"github.com/deltasql/deltasql/storage/object"
+	"github.com/deltasql/deltasql/storage/object/faulty"
 )
 
 func TestOnlyWhatATableStillAwaitsIsOutstanding(t *testing.T) {
 	f := newFixture(t).tables("a", "b")
-	store, puts := &interrupted{Store: object.Local()}, 0
+	store, puts := &faulty.Interrupted{Store: object.Local()}, 0
 	c := f.on(f.start(store))
-	store.before = func() error {
+	store.Before = func() error {
 		if puts++; puts > 1 {
 			return errors.New("the disk is gone")
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/deltasql/deltasql/sqlerr"
 	"github.com/deltasql/deltasql/storage/delta"
 	"github.com/deltasql/deltasql/storage/object"
+	"github.com/deltasql/deltasql/storage/object/faulty"
 )
 
 // lockless is the store of servers that have all lost their place in line, and do not know it.
@@ -50,9 +51,9 @@ func TestSharedCatalog(t *testing.T) {
 
 // once returns a store that calls do before its first put of a commit.
 func once(do func()) object.Store {
-	store := &interrupted{Store: object.Local()}
-	store.before = func() error {
-		store.before = nil
+	store := &faulty.Interrupted{Store: object.Local()}
+	store.Before = func() error {
+		store.Before = nil
 		do()
 		return nil
 	}
@@ -113,7 +114,7 @@ func deadServersCommitIsFinished(f *fixture) {
 	survivor := f.begin(Modes{})
 	f.leavePending((*client).stageJoint)
 	survivor.wantJoint(true)
-	dying := f.on(f.start(&interrupted{object.Local(), func() error { return os.ErrDeadlineExceeded }}))
+	dying := f.on(f.start(&faulty.Interrupted{Store: object.Local(), Before: func() error { return os.ErrDeadlineExceeded }}))
 	f.check(dying.insert("a"))
 	f.wantState(dying.commit(), sqlerr.OutcomeUnknown)
 	survivor.want("a", 2, 3)
@@ -165,7 +166,7 @@ func intentWithoutHeadsIsAdopted(f *fixture) {
 	earlier := f.begin(Modes{})
 	f.leavePending((*client).stageJoint)
 	f.remove("live/")
-	f.start(&interrupted{object.Local(), func() error { return errors.New("the disk is full") }})
+	f.start(&faulty.Interrupted{Store: object.Local(), Before: func() error { return errors.New("the disk is full") }})
 	earlier.wantJoint(true)
 }
 

@@ -47,19 +47,6 @@ func newBucket() *inmemory.Store {
 	return bucket
 }
 
-// rationed refuses the commit files that come after the last that is left.
-type rationed struct {
-	object.Store
-	left *atomic.Int64
-}
-
-func (r rationed) PutIfAbsent(ctx context.Context, path string, data []byte) error {
-	if strings.Contains(path, "/_delta_log/") && r.left.Add(-1) < 0 {
-		return faulty.ErrInjected
-	}
-	return r.Store.PutIfAbsent(ctx, path, data)
-}
-
 func runScript(t *testing.T, c *testenv.Client, release, name string) {
 	script, err := os.ReadFile(filepath.Join("testdata", release, name))
 	testenv.Must(t, err)
@@ -77,7 +64,16 @@ func sharedIn(database *testenv.Postgres) func() (catalog.Store, error) {
 // store runs a release's scripts on today's server. Its catalog is in database, unless that is nil.
 func store(t *testing.T, release string, database *testenv.Postgres) stored {
 	dir, bucket, commits := t.TempDir(), newBucket(), new(atomic.Int64)
-	cfg := engine.Config{DataDir: dir, Files: rationed{object.Local(), commits}, Remote: rationed{bucket, commits}, Version: release}
+	ration := func() error {
+		if commits.Add(-1) < 0 {
+			return faulty.ErrInjected
+		}
+		return nil
+	}
+	cfg := engine.Config{
+		DataDir: dir, Version: release,
+		Files: &faulty.Interrupted{Store: object.Local(), Before: ration}, Remote: &faulty.Interrupted{Store: bucket, Before: ration},
+	}
 	if database != nil {
 		cfg.OpenNames, cfg.Warehouse = sharedIn(database), bucketURL+"warehouse"
 	}
